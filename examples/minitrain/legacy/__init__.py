@@ -1,0 +1,1 @@
+"""The old path, which the migration will delete."""

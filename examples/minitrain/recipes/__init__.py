@@ -1,0 +1,1 @@
+"""The new recipes: one function for each job, named for what it runs."""

@@ -1,0 +1,54 @@
+"""All the glue between minitrain and the gate. The root pyproject.toml names these hooks."""
+
+import pytest
+from minitrain import launcher
+from minitrain.flops import Tracker
+from minitrain.legacy import flops as old_formula
+from minitrain.legacy import pipeline
+from minitrain.recipes import llama
+
+
+def launcher_variants():
+    """One recipe again under a launcher argument, so that the argument is gated too."""
+    return {"llama3_8b_pretrain_8gpu_h100_bf16_muon_config": llama.llama3_8b_pretrain_8gpu_h100_bf16_config}
+
+
+def launched(case):
+    return launcher.prepare(case.build(), optimizer=case.fields["optimizer"] or "adam")
+
+
+def legacy_recipe(case):
+    model, task, gpu = case.fields["model"], case.fields["task"], case.fields["gpu"]
+    if (model, task, gpu) not in pipeline.WORKLOADS:
+        pytest.skip("new recipe: the legacy table has no such row")
+    return pipeline.build(model, task, gpu, case.fields["precision"], case.fields["optimizer"] or "adam")
+
+
+def legacy_names():
+    return [
+        f"{model}_{task}_{gpus}gpu_{gpu}_{precision}_config"
+        for (model, task, gpu), (gpus, *_) in pipeline.WORKLOADS.items()
+        for precision in pipeline.PRECISIONS[task]
+    ]
+
+
+def rows_of(case):
+    return case.packs or [[case.seq_len]] * case.batch
+
+
+def tracked_flops(case):
+    """Drive the tracker as the training loop does: that path breaks more often than the formula."""
+    layout = case.layout
+    tracker = Tracker(case.model, layout.tp, layout.pp, layout.vpp, layout.cp, layout.dp, case.lora and case.lora.rank)
+    for row in rows_of(case):
+        for chunk in range(layout.vpp):
+            tracker.observe(row, chunk)
+    speeds = tracker.throughput(case.step_time, case.gpu, case.precision) if case.step_time else {}
+    return {"flops": tracker.flops(), **speeds}
+
+
+def legacy_flops(case):
+    if case.lora or case.step_time:
+        pytest.skip("the old formula knows neither LoRA nor throughput")
+    documents = [length for row in rows_of(case) for length in row]
+    return old_formula.training_flops(case.model, documents, case.layout.pp)

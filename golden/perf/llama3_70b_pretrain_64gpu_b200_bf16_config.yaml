@@ -1,0 +1,53 @@
+# perfparity golden, format 1. Change it with: pytest --update-golden
+__class__: minitrain.config.ConfigContainer
+comm_overlap:
+  __class__: minitrain.config.CommOverlapConfig
+  overlap_grad_reduce: true
+  overlap_tp: true
+ddp:
+  __class__: minitrain.config.DdpConfig
+  bucket_size: 134217728
+  overlap_grad_reduce: true
+dist:
+  __class__: minitrain.config.DistConfig
+  ep: 1
+  gpus: 64
+  high_priority_streams: false
+  pp: 4
+  tp: 2
+  vpp: 5
+env:
+  CUDA_DEVICE_MAX_CONNECTIONS: "1"
+logger:
+  __class__: minitrain.config.LoggerConfig
+  folder: "<path <root>/logs>"
+model:
+  __class__: minitrain.config.ModelConfig
+  architecture:
+    head_dim: 128
+    hidden_size: 8192
+    intermediate_size: 28672
+    model_type: llama
+    num_attention_heads: 64
+    num_hidden_layers: 80
+    num_key_value_heads: 8
+    vocab_size: 128256
+  dtype: "<enum minitrain.config.Dtype.BF16 = 'bf16'>"
+  lora_rank: null
+  moe_dispatcher: null
+  seq_len: 4096
+optimizer:
+  __class__: minitrain.config.OptimizerConfig
+  betas:
+    __class__: tuple
+    __items__:
+      - 0.9
+      - 0.95
+  lr: 0.0003
+  min_lr: 3.0e-05
+  name: adam
+train:
+  __class__: minitrain.config.TrainConfig
+  global_batch: 256
+  micro_batch: 1
+  steps: 50

@@ -1,0 +1,20 @@
+"""A pytest gate for training recipes, FLOP formulas and measured runs."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from pytest_perfparity.parity import assert_parity
+    from pytest_perfparity.snapshot.describers import register
+    from pytest_perfparity.stubs import stub_modules
+
+__all__ = ["assert_parity", "register", "stub_modules"]
+
+_HOMES = {"assert_parity": "parity", "register": "snapshot.describers", "stub_modules": "stubs"}
+
+
+def __getattr__(name: str) -> Any:
+    # pytest imports this package in every run, so nothing is loaded until it is asked for.
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)

@@ -1,0 +1,96 @@
+"""A flops suite: its cases, from FLOP configs or from recipes, and their checks."""
+
+from collections.abc import Mapping
+from functools import partial
+from typing import Any
+
+from pytest_perfparity.errors import UserError
+from pytest_perfparity.files.table import Table
+from pytest_perfparity.flops.case import FlopCase, Outputs, read_outputs
+from pytest_perfparity.flops.configs import read_config
+from pytest_perfparity.gate.comparing import ComparingSuite
+from pytest_perfparity.gate.project import Project
+from pytest_perfparity.gate.suite import Suite, Verdict
+from pytest_perfparity.recipes.case import private_copy
+from pytest_perfparity.settings.flops import FlopSettings
+from pytest_perfparity.settings.suite import SuiteSettings
+from pytest_perfparity.workload.spec import WORKLOAD_KEYS, Workload, read_model, read_workload
+
+
+class FlopSuite(ComparingSuite[FlopSettings]):
+    # Two spellings of one formula round differently.
+    default_tolerance = 1e-9
+
+    def __init__(self, settings: FlopSettings, project: Project) -> None:
+        super().__init__(settings, project)
+        self._workloads: dict[str, Workload] = {}
+        self._recipes: ComparingSuite[SuiteSettings] | None = None
+
+    def find_cases(self, earlier: Mapping[str, Suite[SuiteSettings]]) -> None:
+        if isinstance(recipes := earlier.get(self.settings.from_recipes or ""), ComparingSuite):
+            self._find_in_recipes(recipes)
+        else:
+            self._find_in_configs()
+        if not self.cases and not self.errors and (self.excluded or not self._recipes):
+            cause = (
+                "`exclude` covers them all" if self.excluded else f"no file matches {', '.join(self.settings.configs)}"
+            )
+            raise UserError(f"suite {self.name} has no case: {cause}")
+
+    def _find_in_recipes(self, recipes: ComparingSuite[SuiteSettings]) -> None:
+        self._recipes = recipes
+        self.skips += recipes.skips  # a recipe that cannot be built there cannot be built here
+        self.unimported += recipes.unimported
+        for name, recipe in recipes.cases.items():
+            if not self.is_excluded(name):
+                self.add_case(name, recipe.fields | self.parse_name(name, recipe.place), recipe.file, recipe.line)
+
+    def _find_in_configs(self) -> None:
+        for path in self.project.files(self.settings.configs):
+            if self.is_excluded(path.stem):
+                continue
+            label = self.project.relative(path)
+            fields = self.parse_name(path.stem, label)
+            entries, errors = read_config(path, label)
+            self.errors += errors
+            for entry in entries:
+                name = f"{path.stem}/{entry.name}"
+                if not self.is_excluded(name):
+                    self._workloads[name] = entry.workload
+                    self.add_case(name, fields, label, entry.line)
+
+    def configured_checks(self) -> list[str]:
+        return ["legacy"] if self.settings.legacy else []
+
+    def checks_of(self, case: str) -> list[str]:
+        return ["golden", *self.configured_checks()]
+
+    def run(self, case: str, check: str) -> Verdict:
+        return self.check_golden(case) if check == "golden" else self.check_legacy(case)
+
+    def new_value(self, case: str) -> Outputs:
+        return self._call(self.settings.new, self._case(case, self._workload(case)))
+
+    def legacy_value(self, case: str) -> Outputs:
+        return self._call(self.settings.legacy or "", self._case(case, self._workload(case)))
+
+    def _call(self, hook: str, case: FlopCase) -> Outputs:
+        with self.project.isolated():
+            return read_outputs(self.project.hook(hook)(case), hook)
+
+    def _case(self, name: str, workload: Workload | None) -> FlopCase:
+        build = partial(self._build, self._recipes, name) if self._recipes else None
+        return FlopCase(name, self.cases[name].fields, workload, build)
+
+    @staticmethod
+    def _build(recipes: ComparingSuite[SuiteSettings], name: str) -> Any:
+        return private_copy(recipes.new_value(name))
+
+    def _workload(self, name: str) -> Workload | None:
+        if name not in self._workloads and self.settings.describe:
+            with self.project.isolated():
+                described = self.project.hook(self.settings.describe)(self._case(name, None))
+            table = Table(described, f"what {self.settings.describe} returned")
+            table.allow("model", *WORKLOAD_KEYS)
+            self._workloads[name] = read_workload(table, read_model(table, self.project.root))
+        return self._workloads.get(name)

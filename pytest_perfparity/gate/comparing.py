@@ -1,0 +1,98 @@
+"""The `golden` and `legacy` checks, for every suite whose cases give a value to capture."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from pytest_perfparity.errors import UserError
+from pytest_perfparity.files.text import decode
+from pytest_perfparity.gate.project import Project
+from pytest_perfparity.gate.suite import S, Suite, Verdict, verdict_on
+from pytest_perfparity.results import Difference, Status
+from pytest_perfparity.snapshot.capture import Capturer, Snapshot
+from pytest_perfparity.snapshot.diff import Tolerances, differences, without
+from pytest_perfparity.snapshot.golden import NewerFormat, golden_text, parse_beside
+from pytest_perfparity.snapshot.tree import Tree
+from pytest_perfparity.words import listing
+
+NO_GOLDEN = "no golden yet; record it with --update-golden"
+
+
+class ComparingSuite(Suite[S]):
+    default_tolerance: float | None = None
+
+    def __init__(self, settings: S, project: Project) -> None:
+        super().__init__(settings, project)
+        self.capturer = Capturer(project.root, project.secrets, settings.common.ignore)
+        self.tolerances = Tolerances(settings.common.tolerance, self.default_tolerance)
+        # A case's checks run one after another, so one remembered snapshot saves most second builds.
+        self._latest: tuple[str, Snapshot] | None = None
+
+    @abstractmethod
+    def new_value(self, case: str) -> Any: ...
+
+    @abstractmethod
+    def legacy_value(self, case: str) -> Any: ...
+
+    def new_snapshot(self, case: str) -> Snapshot:
+        if self._latest is None or self._latest[0] != case:
+            self._latest = case, self._capture(self.new_value, case, "new")
+        return self._latest[1]
+
+    def _capture(self, value_of: Callable[[str], Any], case: str, side: str) -> Snapshot:
+        with self.project.isolated():
+            value = value_of(case)
+            if value is None:
+                raise UserError(f"the {side} side returned None; return the config, or call pytest.skip(reason)")
+            snapshot = self.capturer.capture(value)
+        if snapshot.is_empty:
+            raise UserError(f"nothing to compare: the {side} side is empty, or `ignore` covers all of it")
+        return snapshot
+
+    def check_legacy(self, case: str) -> Verdict:
+        new = self.new_snapshot(case)
+        legacy = self._capture(self.legacy_value, case, "legacy")
+        verdict = verdict_on(differences(legacy.tree, new.tree, self.tolerances))
+        return replace(verdict, redacted=new.redacted | legacy.redacted, ignored=new.ignored | legacy.ignored)
+
+    def check_golden(self, case: str) -> Verdict:
+        new = self.new_snapshot(case)
+        verdict = self._against_golden(case, new.tree)
+        return replace(verdict, redacted=new.redacted, ignored=new.ignored)
+
+    def _against_golden(self, case: str, tree: Tree) -> Verdict:
+        updating = self.project.options.update
+        text = golden_text(tree)
+        label = self.store.label(case)
+        try:
+            stored = self.store.read(case)
+            if stored == text.encode():
+                return Verdict(Status.PASSED)
+            whole = None if stored is None else parse_beside(decode(stored, label), label, tree, text)
+        except NewerFormat:
+            raise
+        except UserError as error:
+            if not updating:
+                return Verdict(Status.MISMATCHED, f"damaged golden: {error} (--update-golden replaces it)")
+            return self._update(case, tree, text, "replaced a damaged golden")
+        if whole is None:
+            return self._update(case, tree, text, "new golden") if updating else Verdict(Status.MISMATCHED, NO_GOLDEN)
+
+        golden = without(whole, self.capturer.ignore)
+        found = differences(golden, tree, self.tolerances)
+        if updating and found:
+            return self._update(case, tree, text, "", found)
+        if updating and differences(whole, golden):
+            return self._update(case, tree, text, "dropped the paths that `ignore` now covers")
+        return verdict_on(found)
+
+    def _update(self, case: str, tree: Tree, text: str, message: str, found: tuple[Difference, ...] = ()) -> Verdict:
+        again = self._capture(self.new_value, case, "new")
+        if unstable := differences(tree, again.tree, self.tolerances):
+            paths = listing((difference.path for difference in unstable), 8)
+            raise UserError(
+                f"does not repeat: two builds differ at {paths}, so no golden was written; "
+                "make these values fixed, or add them to `ignore`"
+            )
+        return Verdict(Status.UPDATED, message, accepted=found, golden=text)

@@ -1,0 +1,68 @@
+"""Running one check to its result, whatever the user's code does."""
+
+from dataclasses import dataclass, replace
+
+from pytest_perfparity.errors import UserError, describe_exception, user_frames
+from pytest_perfparity.gate.skips import is_named, skip_reason
+from pytest_perfparity.gate.suite import Suite, Verdict
+from pytest_perfparity.results import Result, Status
+from pytest_perfparity.settings.suite import SuiteSettings
+from pytest_perfparity.words import shortened
+
+_LONGEST_MESSAGE = 4000
+_LONGEST_TRACE = 8
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    result: Result
+    #: The text that an update must store as the case's golden.
+    golden: str | None = None
+
+
+def judge(suite: Suite[SuiteSettings], case: str, check: str) -> Outcome:
+    try:
+        verdict = suite.run(case, check)
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # sys.exit and pytest.skip included
+        return _outcome_of_exception(suite, case, check, error)
+    return _outcome(suite, case, check, verdict)
+
+
+def skipped(suite: Suite[SuiteSettings], case: str, check: str, reason: str) -> Outcome:
+    if check == suite.golden_check and suite.store.exists(case) and not is_named(case, suite.skips):
+        fix = "mend it, or name it in the `cases` of a `skip` entry"
+        message = f"has a golden but was skipped ({reason}), so nothing guards it; {fix}"
+        return _outcome(suite, case, check, Verdict(Status.ERROR, message))
+    return _outcome(suite, case, check, Verdict(Status.SKIPPED, reason))
+
+
+def _outcome_of_exception(suite: Suite[SuiteSettings], case: str, check: str, error: BaseException) -> Outcome:
+    # Our own errors are never skipped: a damaged golden is not a recipe that cannot be built.
+    if not isinstance(error, UserError) and (reason := skip_reason(error, suite.skips, case)) is not None:
+        return skipped(suite, case, check, reason)
+    trace = tuple(
+        suite.project.secrets.scrub(f"{suite.project.relative(frame.filename)}:{frame.lineno} in {frame.name}")
+        for frame in user_frames(error)[-_LONGEST_TRACE:]
+    )
+    failed = _outcome(suite, case, check, Verdict(Status.ERROR, describe_exception(error)))
+    return Outcome(replace(failed.result, trace=trace))
+
+
+def _outcome(suite: Suite[SuiteSettings], case: str, check: str, verdict: Verdict) -> Outcome:
+    def safe(message: str) -> str:
+        return shortened(suite.project.secrets.scrub(message), _LONGEST_MESSAGE)
+
+    result = Result(
+        suite.name,
+        case,
+        check,
+        verdict.status,
+        safe(verdict.message),
+        tuple(replace(found, message=safe(found.message)) if found.message else found for found in verdict.differences),
+        accepted=verdict.accepted,
+        redacted=tuple(sorted(verdict.redacted)),
+        ignored=tuple(sorted(verdict.ignored)),
+    )
+    return Outcome(result, verdict.golden)

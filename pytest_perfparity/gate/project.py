@@ -1,0 +1,145 @@
+"""The user's project as the gate runs it: its environment, its hooks, and what a call may not leave behind."""
+
+import glob
+import importlib
+import inspect
+import os
+import sys
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, chdir, contextmanager
+from dataclasses import dataclass
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+from pytest_perfparity.errors import UserError, describe_exception, user_frames
+from pytest_perfparity.secrets import Secrets
+from pytest_perfparity.settings.load import Settings
+from pytest_perfparity.stubs import remove_stubs
+from pytest_perfparity.words import suggestion
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the command line asks of the checks."""
+
+    update: bool = False
+
+
+class Project:
+    def __init__(self, settings: Settings, options: Options) -> None:
+        self.settings = settings
+        self.options = options
+        self.root = settings.root
+        self.secrets = Secrets(settings.redact)
+        self._hooks: dict[str, Callable[..., Any]] = {}
+        self._undo = ExitStack()
+
+    def open(self) -> None:
+        """Apply `env` and `pythonpath`, and run `setup`. They hold until `close`."""
+        self._undo.callback(_restore_environment, dict(os.environ))
+        os.environ.update(self.settings.env)
+        for folder in map(str, reversed(self.settings.pythonpath)):
+            sys.path.insert(0, folder)
+            self._undo.callback(_leave_path, folder)
+        importlib.invalidate_caches()
+        self._undo.callback(remove_stubs)
+        if self.settings.setup:
+            with self.blaming(f"the setup hook {self.settings.setup}"):
+                running = self.hook(self.settings.setup)()
+                if inspect.isgenerator(running):
+                    next(running, None)
+                    self._undo.callback(self._tear_down, running)
+
+    def close(self) -> None:
+        self._undo.close()
+
+    def _tear_down(self, running: Generator[Any, Any, Any]) -> None:
+        with self.blaming(f"the teardown of {self.settings.setup}"):
+            next(running, None)
+
+    def hook(self, name: str) -> Callable[..., Any]:
+        if name not in self._hooks:
+            self._hooks[name] = self._load_hook(name)
+        return self._hooks[name]
+
+    def _load_hook(self, name: str) -> Callable[..., Any]:
+        module_name, _, function = name.partition(":")
+        with self.blaming(f"importing {module_name} for its hooks"):
+            module = self.import_module(module_name)
+        try:
+            hook: Callable[..., Any] = reduce(getattr, function.split("."), module)
+        except AttributeError:
+            functions = [key for key, value in vars(module).items() if inspect.isfunction(value)]
+            hint = suggestion(function, functions) if functions else "define it there"
+            place = self.relative(getattr(module, "__file__", None) or module_name)
+            raise UserError(f"{self.settings.file.name}: hook {name}: {place} has no {function!r}; {hint}") from None
+        if not callable(hook):
+            raise UserError(f"{self.settings.file.name}: hook {name} is a {type(hook).__name__}; name a function")
+        return hook
+
+    def import_module(self, name: str) -> Any:
+        try:
+            with chdir(self.root):
+                return importlib.import_module(name)
+        except ModuleNotFoundError as error:
+            if not f"{name}.".startswith(f"{error.name}."):
+                raise
+            fix = "check its name, or add its folder to `pythonpath`"
+            raise UserError(f"{self.settings.file.name}: there is no module {name!r}; {fix}") from error
+
+    @contextmanager
+    def isolated(self) -> Iterator[None]:
+        """Run the user's code in the project root, and put back the variables and folder that it changes."""
+        environment = dict(os.environ)
+        try:
+            with chdir(self.root):
+                yield
+        finally:
+            _restore_environment(environment)
+
+    @contextmanager
+    def blaming(self, action: str) -> Iterator[None]:
+        """Run the user's code in the project root, and turn whatever it raises into one clear error."""
+        try:
+            with chdir(self.root):
+                yield
+        except (KeyboardInterrupt, UserError):
+            raise
+        except BaseException as error:
+            raise UserError(self.failure(action, error)) from None
+
+    def failure(self, action: str, error: BaseException) -> str:
+        if isinstance(error, UserError):
+            return str(error)
+        frames = user_frames(error)
+        if isinstance(error, SyntaxError) and error.filename:
+            place = f"{self.relative(error.filename)}:{error.lineno}: "
+        else:
+            place = f"{self.relative(frames[-1].filename)}:{frames[-1].lineno}: " if frames else ""
+        fix = "; install it, or stand in for it with stub_modules in `setup`" * isinstance(error, ModuleNotFoundError)
+        return self.secrets.scrub(f"{place}{action} failed: {describe_exception(error)}{fix}")
+
+    def relative(self, file: str | Path) -> str:
+        """A path as reports show it: from the project root, or from the folder of installed packages."""
+        text = Path(file).as_posix()
+        if "/site-packages/" in text:
+            return text.rpartition("/site-packages/")[2]
+        return Path(os.path.relpath(file, self.root)).as_posix() if Path(file).is_absolute() else text
+
+    def files(self, globs: tuple[str, ...]) -> list[Path]:
+        found = {name for pattern in globs for name in glob.glob(pattern, root_dir=self.root, recursive=True)}
+        return sorted(self.root / name for name in found if not (self.root / name).is_dir())
+
+
+def _restore_environment(saved: dict[str, str]) -> None:
+    for name in os.environ.keys() - saved.keys():
+        del os.environ[name]
+    for name, value in saved.items():
+        if os.environ.get(name) != value:
+            os.environ[name] = value
+
+
+def _leave_path(folder: str) -> None:
+    if folder in sys.path:
+        sys.path.remove(folder)

@@ -1,0 +1,1 @@
+"""The recipes gate: builders that return a config."""

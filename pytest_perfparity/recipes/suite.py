@@ -1,0 +1,91 @@
+"""A recipes suite: its cases, and how each side of a case is built."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from pytest_perfparity.errors import UserError
+from pytest_perfparity.gate.comparing import ComparingSuite
+from pytest_perfparity.gate.project import Project
+from pytest_perfparity.gate.suite import Suite, Verdict
+from pytest_perfparity.recipes.case import RecipeCase, private_copy
+from pytest_perfparity.recipes.discovery import Builder, Discovery, located
+from pytest_perfparity.results import Problem
+from pytest_perfparity.settings.recipes import RecipeSettings
+from pytest_perfparity.settings.suite import SuiteSettings
+from pytest_perfparity.words import nearest
+
+
+class RecipeSuite(ComparingSuite[RecipeSettings]):
+    def __init__(self, settings: RecipeSettings, project: Project) -> None:
+        super().__init__(settings, project)
+        self._builders: dict[str, Callable[..., Any]] = {}
+
+    def find_cases(self, earlier: Mapping[str, Suite[SuiteSettings]]) -> None:
+        discovery = Discovery(self.settings, self.project, self.is_excluded)
+        self._add(discovery.builders())
+        self.errors += discovery.errors
+        self.unimported += discovery.unimported
+        if self.settings.builders:
+            self._add(self._listed_builders(self.settings.builders))
+        if not self.cases and not self.errors:
+            where = f"no public function in {', '.join(self.settings.modules)} matches {self.settings.match}"
+            cause = where if self.settings.modules else f"{self.settings.builders} returned no builder"
+            raise UserError(f"suite {self.name} has no case: {'`exclude` covers them all' if self.excluded else cause}")
+        if self.settings.legacy_names:
+            self._find_dropped(self.settings.legacy_names)
+
+    def _add(self, builders: Iterable[Builder]) -> None:
+        for builder in builders:
+            if self._builders.get(builder.name) != builder.build:  # `builders` may list what `modules` found
+                self._builders[builder.name] = builder.build
+                fields = self.parse_name(builder.name, f"{builder.file}:{builder.line}")
+                self.add_case(builder.name, fields, builder.file, builder.line)
+
+    def _listed_builders(self, hook: str) -> list[Builder]:
+        with self.project.blaming(f"the builders hook {hook}"):
+            listed = self.project.hook(hook)()
+        if not isinstance(listed, Mapping):
+            raise UserError(f"the builders hook {hook} must return {{name: builder}}, not a {type(listed).__name__}")
+        for name, build in listed.items():
+            if not isinstance(name, str) or not callable(build):
+                raise UserError(
+                    f"the builders hook {hook} must map names to functions that return a config, "
+                    f"and maps {name!r} to a {type(build).__name__}; wrap it in a lambda"
+                )
+        return [located(name, build, self.project) for name, build in listed.items() if not self.is_excluded(name)]
+
+    def _find_dropped(self, hook: str) -> None:
+        with self.project.blaming(f"the legacy_names hook {hook}"):
+            listed = self.project.hook(hook)()
+            names = list(listed) if isinstance(listed, Iterable) and not isinstance(listed, str) else []
+        if not names or not all(isinstance(name, str) for name in names):
+            raise UserError(f"the legacy_names hook {hook} must return the old recipes' names, as a list of strings")
+        unclaimed = self.cases.keys() - set(names)
+        for name in dict.fromkeys(names):
+            if name not in self.cases and not self.is_excluded(name):
+                renamed = nearest(name, sorted(unclaimed), cutoff=0.9)
+                fix = f"was it renamed to {renamed}?" if renamed else "port it, or list it in `exclude`"
+                self.problems.append(Problem("dropped", f"{self.name}: the legacy recipe {name} has no case; {fix}"))
+
+    def configured_checks(self) -> list[str]:
+        return ["legacy"] if self.settings.legacy else []
+
+    def checks_of(self, case: str) -> list[str]:
+        return ["golden", *self.configured_checks()]
+
+    def run(self, case: str, check: str) -> Verdict:
+        return self.check_golden(case) if check == "golden" else self.check_legacy(case)
+
+    def new_value(self, case: str) -> Any:
+        if self.settings.new:
+            return self.project.hook(self.settings.new)(self._case(case))
+        return self._builders[case]()
+
+    def legacy_value(self, case: str) -> Any:
+        return self.project.hook(self.settings.legacy or "")(self._case(case))
+
+    def _case(self, name: str) -> RecipeCase:
+        def build(*args: Any, **kwargs: Any) -> Any:
+            return private_copy(self._builders[name](*args, **kwargs))
+
+        return RecipeCase(name, dict(self.cases[name].fields), build)

@@ -1,0 +1,1 @@
+"""Results in; terminal text, Markdown, HTML and JSON out."""

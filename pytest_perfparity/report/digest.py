@@ -1,0 +1,180 @@
+"""What a report says, in the order in which it says it. The renderers decide only how it looks."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from types import MappingProxyType
+
+from pytest_perfparity.names import Fields
+from pytest_perfparity.report.causes import Cause, causes_of
+from pytest_perfparity.report.model import Report
+from pytest_perfparity.report.who import who_is_hit
+from pytest_perfparity.results import Result, Status
+from pytest_perfparity.words import count_of, listing
+
+_NOUNS: Mapping[str, str] = MappingProxyType({"recipes": "recipe", "flops": "case", "runs": "run"})
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One cause, reason, problem or note."""
+
+    title: str
+    #: The suite and check, as `perf · legacy`.
+    scope: str = ""
+    cases: list[str] = field(default_factory=list)
+    who: str = ""
+    #: Each distinct change, and who has it where there are several.
+    variants: list[tuple[str, str]] = field(default_factory=list)
+    details: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    #: The status whose colour it takes.
+    tone: Status
+    entries: list[Entry]
+    total: int
+
+
+class Digest:
+    """`most_entries` and `most_variants` bound each list, and `width` each value. None shows all."""
+
+    def __init__(
+        self,
+        report: Report,
+        most_entries: int | None = None,
+        most_variants: int | None = None,
+        width: int | None = None,
+    ) -> None:
+        self.report = report
+        self._most_entries = most_entries
+        self._most_variants = most_variants
+        self._width = width
+        self._kinds = {suite.name: suite.kind for suite in report.suites}
+        fields = {(suite.name, case.name): case.fields for suite in report.suites for case in suite.cases}
+        self._ran: dict[tuple[str, str], dict[str, Fields]] = {}
+        self._judged: dict[tuple[str, str], dict[str, Fields]] = {}
+        for result in report.results:
+            of_case = fields.get((result.suite, result.case), {})
+            self._ran.setdefault((result.suite, result.check), {})[result.case] = of_case
+            if result.status not in (Status.SKIPPED, Status.ERROR):
+                self._judged.setdefault((result.suite, result.check), {})[result.case] = of_case
+        self.causes = causes_of((result.id, result.differences) for result in report.results)
+
+    @property
+    def verdict(self) -> str:
+        return "failed" if self.report.failed else "passed" if self.report.complete else "incomplete"
+
+    def totals(self) -> str:
+        counts = self.report.counts()
+        order = sorted(Status, key=lambda status: not status.fails)
+        parts = [
+            count_of(counts[status], "error") if status is Status.ERROR else f"{counts[status]:,} {status}"
+            for status in order
+            if counts[status]
+        ]
+        if self.report.problems:
+            parts.insert(0, count_of(len(self.report.problems), "problem"))
+        return ", ".join(parts) or "no check ran"
+
+    def coverage(self) -> str:
+        """Empty for a complete run."""
+        if not self.report.suites:
+            return "The cases could not be collected."
+        planned, missing = len(self.report.planned()), len(self.report.missing())
+        return f"Partial run: {planned - missing} of {planned} checks." if missing else ""
+
+    def table(self) -> tuple[list[Status], dict[tuple[str, str], Counter[Status]]]:
+        """The statuses that occur, and their counts by suite and check."""
+        rows: dict[tuple[str, str], Counter[Status]] = {}
+        for result in self.report.results:
+            rows.setdefault((result.suite, result.check), Counter())[result.status] += 1
+        return [status for status, count in self.report.counts().items() if count], rows
+
+    def sections(self) -> list[Section]:
+        results = self.report.results
+        problems = [Entry(problem.message) for problem in self.report.problems]
+        accepted = causes_of((result.id, result.accepted) for result in results)
+        sections = [
+            # Collection errors are never cut: all of them must be mended before anything runs.
+            Section("Problems", Status.ERROR, problems[: self._most_entries if results else None], len(problems)),
+            self._by_message("Errors", Status.ERROR),
+            self._by_cause("Mismatches by cause", Status.MISMATCHED, self.causes),
+            self._by_message("Other mismatches", Status.MISMATCHED),
+            self._by_cause("Accepted into the goldens", Status.UPDATED, accepted),
+            self._by_message("Updated", Status.UPDATED),
+            self._by_message("Skipped", Status.SKIPPED),
+            self._by_message("Passed with a note", Status.PASSED),
+            self._listed("Notes", Status.PASSED, list(self._notes())),
+        ]
+        return [section for section in sections if section.total]
+
+    def next_steps(self) -> list[tuple[str, str]]:
+        """What to do, and the command for it."""
+        command, steps = self.report.command, []
+        failed = [result for result in self.report.results if result.status.fails]
+        stale = any(result.check == "golden" and result.status is Status.MISMATCHED for result in failed)
+        if stale or any("--update-golden" in problem.message for problem in self.report.problems):
+            steps.append(("If the changes to the goldens are intended", f"{command} --update-golden"))
+        if failed:
+            steps.append(("To see every case and value", f"{command} -vv"))
+        return steps
+
+    def _listed(self, title: str, tone: Status, entries: list[Entry]) -> Section:
+        return Section(title, tone, entries[: self._most_entries], len(entries))
+
+    def _by_cause(self, title: str, tone: Status, causes: list[Cause]) -> Section:
+        return Section(title, tone, [self.entry_of(cause) for cause in causes[: self._most_entries]], len(causes))
+
+    def entry_of(self, cause: Cause) -> Entry:
+        among = self._judged.get((cause.suite, cause.check), {})
+        variants = cause.variants(self._width, percent=self._kinds.get(cause.suite) != "recipes")
+        shown = [
+            (change, self._who(cause.suite, cases, among) if len(variants) > 1 else "")
+            for change, cases in variants[: self._most_variants]
+        ]
+        hidden = len(variants) - len(shown)
+        details = (f"and {count_of(hidden, 'other change')}",) if hidden else ()
+        who = self._who(cause.suite, cause.cases, among)
+        return Entry(cause.path, f"{cause.suite} · {cause.check}", cause.cases, who, shown, details)
+
+    def _by_message(self, title: str, status: Status) -> Section:
+        groups: dict[tuple[str, str], list[Result]] = {}
+        for result in self.report.results:
+            if result.status is status and result.message and not result.differences:
+                groups.setdefault((result.suite, result.message), []).append(result)
+        largest = sorted(groups.values(), key=lambda group: -len(group))[: self._most_entries]
+        return Section(title, status, list(map(self._entry_of_group, largest)), len(groups))
+
+    def _entry_of_group(self, results: list[Result]) -> Entry:
+        first = results[0]
+        cases = list(dict.fromkeys(result.case for result in results))
+        scope = f"{first.suite} · {listing(dict.fromkeys(result.check for result in results), 3)}"
+        who = self._who(first.suite, cases, self._ran[first.suite, first.check])
+        trace = first.trace if self._most_variants is None else first.trace[-2:]
+        return Entry(first.message, scope, cases, who, details=tuple(f"at {frame}" for frame in trace))
+
+    def _who(self, suite: str, cases: Iterable[str], among: Mapping[str, Fields]) -> str:
+        noun = _NOUNS.get(self._kinds.get(suite, ""), "case")
+        return who_is_hit(list(dict.fromkeys(cases)), among, noun if self.report.complete else f"selected {noun}")
+
+    def _notes(self) -> Iterator[Entry]:
+        most = self._most_variants and 5
+        if removed := self.report.removed:
+            yield Entry(f"Removed {count_of(len(removed), 'golden')} without a case: {listing(removed, most)}")
+        for suite in self.report.suites:
+            results = [result for result in self.report.results if result.suite == suite.name]
+            if suite.excluded:
+                yield Entry(
+                    f"{count_of(len(suite.excluded), 'name')} excluded: {listing(suite.excluded, most)}",
+                    suite.name,
+                )
+            if suite.unimported:
+                yield Entry(f"Not imported, by a `skip` entry: {listing(suite.unimported, most)}", suite.name)
+            if redacted := sorted({path for result in results for path in result.redacted}):
+                yield Entry(f"Secrets, not compared: {listing(redacted, most)}", suite.name)
+            used = {glob for result in results for glob in result.ignored}
+            if (idle := [glob for glob in suite.ignore if glob not in used]) and self.report.ran_all_of(suite):
+                yield Entry(f"`ignore` globs that matched nothing: {listing(idle)}", suite.name)

@@ -1,0 +1,91 @@
+"""The report for a terminal. Users' text goes in as `Text`, so that rich never reads it as markup."""
+
+import io
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
+
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from pytest_perfparity.report.digest import Digest, Entry, Section
+from pytest_perfparity.report.model import Report
+from pytest_perfparity.report.values import inert, visible
+from pytest_perfparity.results import Status
+
+_COLOURS: Mapping[str, str] = MappingProxyType(
+    {
+        Status.PASSED: "green",
+        Status.MISMATCHED: "red",
+        Status.SKIPPED: "yellow",
+        Status.ERROR: "magenta",
+        Status.WAIVED: "blue",
+        Status.UPDATED: "cyan",
+        "failed": "red",
+        "incomplete": "yellow",
+    }
+)
+_MOST_ENTRIES = 25
+_MOST_VARIANTS = 3
+_VALUE_WIDTH = 60
+
+
+def render_terminal(report: Report, width: int, colour: bool, show_all: bool) -> str:
+    digest = Digest(report) if show_all else Digest(report, _MOST_ENTRIES, _MOST_VARIANTS, _VALUE_WIDTH)
+    output = io.StringIO()
+    console = Console(file=output, width=width, force_terminal=colour, color_system="standard" if colour else None)
+    for part in _parts(digest, show_all):
+        # Lines are left for the terminal to wrap, so that a path or command can be copied and searched for.
+        console.print(part, soft_wrap=isinstance(part, Text))
+    return inert("".join(line.rstrip() + "\n" for line in output.getvalue().splitlines()))
+
+
+def _parts(digest: Digest, show_all: bool) -> Iterator[RenderableType]:
+    yield Text.assemble((digest.verdict.upper(), f"bold {_COLOURS[digest.verdict]}"), "  ", digest.totals())
+    if coverage := digest.coverage():
+        yield Text(coverage, "yellow")
+    if digest.report.results:
+        yield Padding(_counts(digest), (1, 0, 0, 0), expand=False)
+    for section in digest.sections():
+        yield Text("\n").join([Text(), *_section(section, show_all)])
+    if steps := digest.next_steps():
+        yield Text()
+        for purpose, command in steps:
+            yield Text.assemble(f"{purpose}:  ", (visible(command), "bold"))
+
+
+def _counts(digest: Digest) -> Table:
+    statuses, rows = digest.table()
+    table = Table("suite", "check", box=None, pad_edge=False, header_style="dim")
+    for column in table.columns:
+        column.overflow = "fold"
+    for status in statuses:
+        table.add_column(status, justify="right", no_wrap=True)
+    for (suite, check), counts in rows.items():
+        cells = [Text(f"{counts[s]:,}", _COLOURS[s]) if counts[s] else Text("·", "dim") for s in statuses]
+        table.add_row(Text(visible(suite)), Text(visible(check)), *cells)
+    return table
+
+
+def _section(section: Section, show_all: bool) -> Iterator[Text]:
+    yield Text(f"{section.title} ({section.total:,})", f"bold {_COLOURS[section.tone]}")
+    for entry in section.entries:
+        yield from _entry(entry, show_all)
+    if hidden := section.total - len(section.entries):
+        yield Text(f"  and {hidden:,} more; -vv shows all", "dim")
+
+
+def _entry(entry: Entry, show_all: bool) -> Iterator[Text]:
+    scope = f"  [{visible(entry.scope)}]" if entry.scope else ""
+    first, *rest = visible(entry.title).split("\n")
+    yield Text.assemble("  ", (first, "bold" if entry.variants else ""), (scope, "dim"))
+    yield from (Text(f"    {line}") for line in rest)
+    for change, who in entry.variants:
+        text = visible(change).replace("\n", "\n      ")
+        yield Text.assemble("    ", text, (f"  in {visible(who)}" if who else "", "dim"))
+    yield from (Text(f"    {visible(detail)}", "dim") for detail in entry.details)
+    if entry.who:
+        yield Text(f"    {'in all: ' if len(entry.variants) > 1 else 'in '}{visible(entry.who)}", "cyan")
+    if show_all and len(entry.cases) > 1:
+        yield from (Text(f"      {visible(case)}", "dim") for case in entry.cases)

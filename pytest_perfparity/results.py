@@ -1,0 +1,186 @@
+"""What a run of the gate produces. Everything here is plain data and travels as JSON."""
+
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum
+from typing import Any, NamedTuple
+
+from pytest_perfparity.names import Fields
+
+
+class Status(StrEnum):
+    PASSED = "passed"
+    MISMATCHED = "mismatched"
+    SKIPPED = "skipped"
+    ERROR = "error"
+    WAIVED = "waived"
+    UPDATED = "updated"
+
+    @property
+    def fails(self) -> bool:
+        return self in (Status.MISMATCHED, Status.ERROR)
+
+
+class Absent(Enum):
+    """The side of a difference on which the path does not exist."""
+
+    ABSENT = "absent"
+
+
+ABSENT = Absent.ABSENT
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    path: str
+    expected: Any = ABSENT
+    actual: Any = ABSENT
+    message: str = ""
+
+    def to_json(self) -> dict[str, Any]:
+        data = {"path": self.path, "expected": self.expected, "actual": self.actual}
+        return {key: value for key, value in data.items() if value is not ABSENT} | _set(message=self.message)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Difference":
+        sides = data.get("expected", ABSENT), data.get("actual", ABSENT)
+        return cls(str(data["path"]), *sides, str(data.get("message", "")))
+
+
+class CheckId(NamedTuple):
+    suite: str
+    case: str
+    check: str
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    suite: str
+    case: str
+    check: str
+    status: Status
+    message: str = ""
+    differences: tuple[Difference, ...] = ()
+    #: Where an error was raised, innermost call last.
+    trace: tuple[str, ...] = ()
+    #: The changes that an update wrote into the golden.
+    accepted: tuple[Difference, ...] = ()
+    #: Paths that hold a secret, and so were not compared.
+    redacted: tuple[str, ...] = ()
+    #: The `ignore` globs that matched something.
+    ignored: tuple[str, ...] = ()
+
+    @property
+    def id(self) -> CheckId:
+        return CheckId(self.suite, self.case, self.check)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "suite": self.suite,
+            "case": self.case,
+            "check": self.check,
+            "status": self.status.value,
+            "message": self.message,
+            "differences": [difference.to_json() for difference in self.differences],
+        } | _set(
+            trace=list(self.trace),
+            accepted=[difference.to_json() for difference in self.accepted],
+            redacted=list(self.redacted),
+            ignored=list(self.ignored),
+        )
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Result":
+        return cls(
+            str(data["suite"]),
+            str(data["case"]),
+            str(data["check"]),
+            Status(data["status"]),
+            str(data.get("message", "")),
+            tuple(map(Difference.from_json, data["differences"])),
+            trace=_texts(data, "trace"),
+            accepted=tuple(map(Difference.from_json, data.get("accepted", ()))),
+            redacted=_texts(data, "redacted"),
+            ignored=_texts(data, "ignored"),
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """A failure of the run that belongs to no check."""
+
+    kind: str
+    message: str
+
+
+@dataclass(frozen=True, slots=True)
+class CasePlan:
+    name: str
+    checks: tuple[str, ...]
+    fields: Fields = field(default_factory=dict)
+    #: Where the case is defined, relative to the settings file.
+    file: str = ""
+    line: int = 0
+
+    @property
+    def place(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+    def to_json(self) -> dict[str, Any]:
+        place = _set(fields=self.fields, file=self.file, line=self.line)
+        return {"name": self.name, "checks": list(self.checks)} | place
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "CasePlan":
+        place = dict(data.get("fields", {})), str(data.get("file", "")), int(data.get("line", 0))
+        return cls(str(data["name"]), _texts(data, "checks"), *place)
+
+
+@dataclass(frozen=True)
+class SuitePlan:
+    """Every check that a suite has, whether or not this run selected it."""
+
+    name: str
+    kind: str
+    cases: tuple[CasePlan, ...]
+    excluded: tuple[str, ...] = ()
+    #: Modules that a `skip` entry left out, so that their cases may not all be known.
+    unimported: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    #: The checks that the settings ask for, each of which must judge at least one case.
+    configured: tuple[str, ...] = ()
+
+    def check_ids(self) -> list[CheckId]:
+        return [CheckId(self.name, case.name, check) for case in self.cases for check in case.checks]
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "name": self.name,
+            "kind": self.kind,
+            "cases": [case.to_json() for case in self.cases],
+        } | _set(
+            excluded=list(self.excluded),
+            unimported=list(self.unimported),
+            ignore=list(self.ignore),
+            configured=list(self.configured),
+        )
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "SuitePlan":
+        return cls(
+            str(data["name"]),
+            str(data["kind"]),
+            tuple(map(CasePlan.from_json, data["cases"])),
+            _texts(data, "excluded"),
+            _texts(data, "unimported"),
+            _texts(data, "ignore"),
+            _texts(data, "configured"),
+        )
+
+
+def _set(**values: Any) -> dict[str, Any]:
+    """The keys that have something to say."""
+    return {key: value for key, value in values.items() if value}
+
+
+def _texts(data: dict[str, Any], key: str) -> tuple[str, ...]:
+    return tuple(map(str, data.get(key, ())))

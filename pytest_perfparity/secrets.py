@@ -1,0 +1,89 @@
+"""What counts as a secret, and how it is kept out of goldens, reports and messages."""
+
+import os
+import re
+from collections.abc import Iterable
+from fnmatch import translate
+
+REDACTED = "<redacted>"
+
+# No `*_token`: a tokenizer's pad_token and eos_token are settings that must be compared.
+SECRET_KEYS = (
+    *("*password*", "*passwd*", "*secret*", "authorization", "token"),
+    *("*api_key", "*api_keys", "*apikey", "*access_key", "*private_key", "wandb_key"),
+    *("*hf_token", "*hub_token", "*huggingface_token", "*github_token", "gh_token", "*gitlab_token"),
+    *("*access_token", "*api_token", "*auth_token", "*bearer_token", "*job_token"),
+    *("*refresh_token", "*session_token"),
+)
+
+# A variable such as USE_SECRETS=1 must not blank every "1" in a config.
+SHORTEST_SECRET = 6
+
+_URL_CREDENTIALS = re.compile(r"(?<=://)[^\s/?#]+(?=@)")
+_URL_PARAMETER = re.compile(r"(?<=[?&])(?P<key>[\w-]+)=(?P<value>[^&#\s]+)")
+_ASSIGNMENT = re.compile(r"""(?<![\w-])(?P<key>[\w-]+)['"]?\s*[=:]\s*(?P<quote>['"])(?P<value>[^'"]+)(?P=quote)""")
+_ELIDED = re.compile(r"""(?<![^\s'"])([^\s'"]*?)\.\.\.([^\s'"]*)""")
+
+
+class Secrets:
+    def __init__(self, more_keys: Iterable[str] = ()) -> None:
+        globs = (*SECRET_KEYS, *more_keys)
+        self._key_pattern = re.compile("|".join(translate(_plain_key(glob)) for glob in globs))
+        self._verdicts: dict[str, bool] = {}
+        self._met: set[str] = set()
+
+    def is_secret_key(self, key: str) -> bool:
+        if key not in self._verdicts:
+            self._verdicts[key] = self._key_pattern.match(_plain_key(key)) is not None
+        return self._verdicts[key]
+
+    def remember(self, value: str) -> None:
+        """Note a secret found in a config, so that no later message shows it."""
+        if len(value) >= SHORTEST_SECRET:
+            self._met.add(value)
+
+    def in_environment(self) -> tuple[str, ...]:
+        values = {os.environ[name] for name in os.environ if self.is_secret_key(name)}
+        return _longest_first(value for value in values if len(value) >= SHORTEST_SECRET)
+
+    def hide(self, text: str, values: Iterable[str]) -> str:
+        """The text without these values and without credentials in URLs."""
+        for value in values:
+            text = text.replace(value, REDACTED)
+        if "://" in text:
+            text = _URL_CREDENTIALS.sub(REDACTED, text)
+            text = _URL_PARAMETER.sub(self._hide_assigned, text)
+        return text
+
+    def scrub(self, message: str) -> str:
+        """A message from user code, which may hold the repr of a whole config, made safe to publish."""
+        if not message:
+            return message
+        values = _longest_first({*self._met, *self.in_environment()})
+        message = _ASSIGNMENT.sub(self._hide_assigned, self.hide(message, values))
+        if "..." not in message:
+            return message
+
+        def hide_both_ends(found: re.Match[str]) -> str:
+            # pytest shortens a long string to its two ends.
+            head, tail = found.groups()
+            leaks = len(head + tail) >= SHORTEST_SECRET and any(
+                value.startswith(head) and value.endswith(tail) for value in values
+            )
+            return REDACTED if leaks else found[0]
+
+        return _ELIDED.sub(hide_both_ends, message)
+
+    def _hide_assigned(self, found: re.Match[str]) -> str:
+        if not (self.is_secret_key(found["key"]) or found["key"].lower().endswith(("sig", "signature"))):
+            return found[0]
+        start, end = (position - found.start() for position in found.span("value"))
+        return found[0][:start] + REDACTED + found[0][end:]
+
+
+def _plain_key(key: str) -> str:
+    return key.lower().replace("-", "_").lstrip("_")
+
+
+def _longest_first(values: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(values, key=lambda value: (-len(value), value)))

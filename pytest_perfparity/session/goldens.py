@@ -1,0 +1,63 @@
+"""The one writer of goldens. Under pytest-xdist it lives in the controller."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pytest_perfparity.errors import UserError
+from pytest_perfparity.gate.project import Project
+from pytest_perfparity.gate.suite import store_of
+from pytest_perfparity.report.model import Report
+from pytest_perfparity.results import Problem, Result, Status, SuitePlan
+from pytest_perfparity.snapshot.store import GoldenStore
+from pytest_perfparity.words import count_of
+
+
+class Goldens:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._stores = {suite.name: store_of(suite, project) for suite in project.settings.suites}
+
+    def write(self, result: Result, text: str) -> Result:
+        """The result, or an error in its place if the golden could not be written."""
+        try:
+            self._stores[result.suite].write(result.case, text)
+        except UserError as error:
+            return replace(result, status=Status.ERROR, message=str(error), differences=(), accepted=())
+        return result
+
+    def settle_orphans(self, report: Report) -> None:
+        """Remove the goldens that have no case where that is safe, and report the others."""
+        for suite in report.suites:
+            store = self._stores[suite.name]
+            obstacle = self._obstacle(suite, report)
+            for file_name in list(store.others_than([case.name for case in suite.cases])):
+                try:
+                    if obstacle:
+                        raise UserError(f"{store.file_label(file_name)} has no case; {obstacle}")
+                    store.remove(file_name)
+                    report.removed.append(store.file_label(file_name))
+                except UserError as error:
+                    report.problems.append(Problem("orphan", str(error)))
+        if report.suites:
+            report.problems += self._folders_without_suite()
+
+    def _obstacle(self, suite: SuitePlan, report: Report) -> str | None:
+        if suite.unimported:
+            return f"it is kept while {suite.unimported[0]} cannot be imported; delete it if its case is gone"
+        if not self._project.options.update:
+            return "if the case is gone for good, remove its golden with --update-golden"
+        statuses = {result.status for result in report.results if result.suite == suite.name}
+        if not report.ran_all_of(suite) or Status.ERROR in statuses or statuses == {Status.SKIPPED}:
+            return "an update removes it only after the whole suite ran without an error"
+        return None
+
+    def _folders_without_suite(self) -> Iterator[Problem]:
+        """A renamed suite leaves these. No update removes them: they may belong to other settings."""
+        top = self._project.settings.golden
+        for folder in sorted(top.iterdir()) if top.is_dir() else ():
+            if folder.name not in self._stores and (
+                goldens := list(GoldenStore(folder, self._project.root).others_than([]))
+            ):
+                label = self._project.relative(folder)
+                held = count_of(len(goldens), "golden")
+                yield Problem("orphan", f"{label} holds {held} but no suite has that name; rename or delete the folder")

@@ -1,0 +1,173 @@
+"""Capture: any config to a plain tree, the same in every process, checkout and Python version."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pytest_perfparity.errors import UserError, describe_exception
+from pytest_perfparity.paths import Globs, Segment, TreePath, format_path
+from pytest_perfparity.secrets import REDACTED, Secrets
+from pytest_perfparity.snapshot import tree as trees
+from pytest_perfparity.snapshot.describers import Describers
+from pytest_perfparity.snapshot.forms import Atom, NoStableForm, Record
+from pytest_perfparity.snapshot.naming import qualified_name
+from pytest_perfparity.snapshot.portable import Portable
+from pytest_perfparity.snapshot.tree import Tree
+
+#: Real configs nest about 10 deep and hold about 1,000 values.
+DEEPEST_CONFIG = 100
+MOST_VALUES = 1_000_000
+
+_AS_THEY_ARE = frozenset({type(None), bool, int, float})
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    tree: Tree
+    redacted: frozenset[str]
+    #: The `ignore` globs that matched something.
+    ignored: frozenset[str]
+
+    @property
+    def is_empty(self) -> bool:
+        """True if there is nothing to compare: the config has no field, or `ignore` took them all."""
+        if self.tree is None:
+            return True
+        if self.ignored:
+            return not trees.has_values(self.tree)
+        return self.tree == [] or (type(self.tree) is dict and self.tree.keys() <= {trees.CLASS})
+
+
+class Capturer:
+    """Captures the configs of one suite, and remembers what is the same for all of them."""
+
+    def __init__(self, root: Path, secrets: Secrets, ignore: Iterable[str] = ()) -> None:
+        self.secrets = secrets
+        self.ignore = Globs(ignore)
+        self.describers = Describers()
+        self.portable = Portable(root, secrets)
+
+    def capture(self, config: Any) -> Snapshot:
+        self.portable.read_environment()
+        walk = _Walk(self)
+        tree = None if self.ignore.matched else walk.value(config, (), self.ignore, secret=False)
+        return Snapshot(tree, frozenset(map(format_path, walk.redacted)), frozenset(walk.ignored))
+
+
+class _Walk:
+    def __init__(self, capturer: Capturer) -> None:
+        self._capturer = capturer
+        self._ancestors: dict[int, int] = {}
+        self._values = 0
+        self.redacted: set[TreePath] = set()
+        self.ignored: set[str] = set()
+
+    def value(self, value: Any, path: TreePath, ignore: Globs, secret: bool) -> Tree:
+        kind = type(value)
+        if kind in _AS_THEY_ARE:
+            return value
+        if kind is str:
+            return trees.literal(self._text(value, path, secret))
+        if id(value) in self._ancestors:
+            return trees.atom("cycle", f"{len(self._ancestors) - self._ancestors[id(value)]} up")
+        if len(self._ancestors) >= DEEPEST_CONFIG:
+            raise _refusal(path[:6], f"nests deeper than the limit of {DEEPEST_CONFIG} levels")
+        self._ancestors[id(value)] = len(self._ancestors)
+        try:
+            return self._composite(value, path, ignore, secret)
+        except UserError:
+            raise
+        except NoStableForm as reason:
+            raise _refusal(path, f"the {qualified_name(kind)} there has no stable form: {reason}") from None
+        except Exception as error:
+            cause = describe_exception(error)
+            raise _refusal(path, f"reading the {qualified_name(kind)} there raised {cause}") from None
+        finally:
+            del self._ancestors[id(value)]
+
+    def _composite(self, value: Any, path: TreePath, ignore: Globs, secret: bool) -> Tree:
+        kind = type(value)
+        if kind is dict:
+            return self._entries(value, path, ignore, secret)
+        if kind is list:
+            return self._items(value, path, ignore, secret)
+        form = value if kind is Atom else self._capturer.describers.describe(value)
+        if type(form) is Record:
+            return self._record(form, path, ignore, secret)
+        if type(form) is Atom:
+            hidden = secret and form.kind in ("bytes", "bytearray", "url")
+            return trees.atom(form.kind, self._text(form.text, path, hidden))
+        return self.value(form, path, ignore, secret)
+
+    def _record(self, record: Record, path: TreePath, ignore: Globs, secret: bool) -> Tree:
+        tree = self._entries(record.attributes if record.entries is None else record.entries, path, ignore, secret)
+        if record.entries is not None and record.attributes:
+            below = ignore.child(trees.ATTRIBUTES)
+            if not self._is_ignored(below):
+                tree[trees.ATTRIBUTES] = self._entries(record.attributes, (*path, trees.ATTRIBUTES), below, secret)
+        if record.items is not None:
+            items = self._items(list(record.items), path, ignore if record.ordered else Globs(), secret)
+            tree[trees.ITEMS] = items if record.ordered else sorted(items, key=trees.inline)
+        if record.scalar is not None:
+            tree[trees.VALUE] = self.value(record.scalar[0], path, ignore, secret)
+        if not self._is_ignored(ignore.child(trees.CLASS)):
+            tree[trees.CLASS] = record.class_name
+        return tree
+
+    def _entries(self, entries: Mapping[Any, Any], path: TreePath, ignore: Globs, secret: bool) -> Tree:
+        self._count(len(entries), path)
+        tree: dict[Segment, Tree] = {}
+        for raw_key, member in entries.items():
+            key = self._key(raw_key, path)
+            segment = trees.segment_of(key)
+            below = ignore.child(segment)
+            if self._is_ignored(below):
+                continue
+            if key in tree:
+                raise _refusal(path, f"two of its keys both read {key!r} when captured")
+            hidden = secret or (isinstance(segment, str) and self._capturer.secrets.is_secret_key(segment))
+            tree[key] = self.value(member, (*path, segment), below, hidden)
+        return tree
+
+    def _items(self, items: list[Any], path: TreePath, ignore: Globs, secret: bool) -> list[Tree]:
+        self._count(len(items), path)
+        return [
+            trees.IGNORED
+            if self._is_ignored(below := ignore.child(index))
+            else self.value(item, (*path, index), below, secret)
+            for index, item in enumerate(items)
+        ]
+
+    def _key(self, key: Any, path: TreePath) -> Segment:
+        if type(key) is str:
+            return trees.literal_key(self._text(key, path, secret=False))
+        if type(key) is int:
+            return key
+        # True and 1.0 cannot stay as they are: a dict takes both for the key 1.
+        captured = self.value(key, path, Globs(), secret=False)
+        return captured if type(captured) is str else trees.atom("key", trees.inline(captured))
+
+    def _text(self, text: str, path: TreePath, secret: bool) -> str:
+        if secret:
+            self._capturer.secrets.remember(text)
+        text, redacted = (REDACTED, True) if secret else self._capturer.portable.convert(text)
+        if redacted:
+            self.redacted.add(path)
+        return text
+
+    def _is_ignored(self, position: Globs) -> bool:
+        self.ignored |= position.matched
+        return bool(position.matched)
+
+    def _count(self, values: int, path: TreePath) -> None:
+        self._values += values
+        if self._values > MOST_VALUES:
+            raise _refusal(path[:6], f"the config holds more than the limit of {MOST_VALUES:,} values")
+
+
+def _refusal(path: TreePath, cause: str) -> UserError:
+    return UserError(
+        f"cannot capture {format_path(path)}: {cause}. Add the path to `ignore`, "
+        "or give the class a plain form with pytest_perfparity.register(cls, to_plain)"
+    )

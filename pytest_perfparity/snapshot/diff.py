@@ -1,0 +1,130 @@
+"""The differences between two trees, each at exactly its path."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from fractions import Fraction
+from typing import Any
+
+from pytest_perfparity.paths import Globs, Segment, TreePath, format_path, parse_path
+from pytest_perfparity.results import ABSENT, Difference
+from pytest_perfparity.snapshot import tree as trees
+from pytest_perfparity.snapshot.tree import Tree
+
+# Aligning two lists takes quadratic time.
+_LONGEST_ALIGNED_LIST = 2000
+
+
+class Tolerances:
+    """Relative tolerances by path glob. Where several globs cover a path, the most specific one holds."""
+
+    def __init__(self, by_glob: Mapping[str, float] | None = None, default: float | None = None) -> None:
+        self._by_glob = dict(by_glob or {})
+        self._globs = Globs(self._by_glob)
+        self._default = default
+
+    def at(self, path: TreePath) -> float | None:
+        covering = self._globs.covering(path)
+        return self._by_glob[max(covering, key=self._specificity)] if covering else self._default
+
+    def _specificity(self, glob: str) -> tuple[int, int, float]:
+        segments = [segment for segment in parse_path(glob) if segment != "**"]
+        return len(segments), len(glob.replace("*", "")), -self._by_glob[glob]
+
+
+def is_close(expected: float, actual: float, tolerance: float) -> bool:
+    """In exact arithmetic, because FLOP counts are too large for a float to hold."""
+    if any(isinstance(number, float) and not math.isfinite(number) for number in (expected, actual)):
+        return repr(expected) == repr(actual)
+    return abs(Fraction(actual) - Fraction(expected)) <= Fraction(tolerance) * abs(Fraction(expected))
+
+
+def differences(expected: Tree, actual: Tree, tolerances: Tolerances | None = None) -> tuple[Difference, ...]:
+    return tuple(
+        Difference(format_path(path), trees.to_json(old), trees.to_json(new))
+        for path, old, new in _changes(expected, actual, (), tolerances or Tolerances())
+    )
+
+
+def _changes(old: Tree, new: Tree, path: TreePath, tolerances: Tolerances) -> Iterator[tuple[TreePath, Any, Any]]:
+    if old is new:
+        return
+    if _comparable_by_key(old, new):
+        for key in sorted(old.keys() | new.keys(), key=trees.key_order):
+            before, after = old.get(key, ABSENT), new.get(key, ABSENT)
+            if before is not after:
+                yield from _changes(before, after, _below(path, key), tolerances)
+    elif type(old) is list and type(new) is list:
+        for index, before, after in _paired_items(old, new):
+            yield from _changes(before, after, (*path, index), tolerances)
+    elif not _same_leaf(old, new, tolerances, path):
+        yield path, old, new
+
+
+def _comparable_by_key(old: Tree, new: Tree) -> bool:
+    """False for a set, whose members have no path, and for a tuple against a mapping."""
+    if type(old) is not dict or type(new) is not dict or trees.is_set(old) or trees.is_set(new):
+        return False
+    return all((key in old) == (key in new) for key in trees.TRANSPARENT_KEYS)
+
+
+def _below(path: TreePath, key: Segment) -> TreePath:
+    return path if key in trees.TRANSPARENT_KEYS else (*path, trees.segment_of(key))
+
+
+def _same_leaf(old: Tree, new: Tree, tolerances: Tolerances, path: TreePath) -> bool:
+    if type(old) is type(new) and trees.inline(old) == trees.inline(new):
+        return True
+    if type(old) not in (int, float) or type(new) not in (int, float):
+        return False
+    tolerance = tolerances.at(path)
+    return tolerance is not None and is_close(old, new, tolerance)
+
+
+def _paired_items(old: list[Tree], new: list[Tree]) -> Iterable[tuple[int, Tree, Tree]]:
+    if len(old) != len(new) and old and new and len(old) + len(new) <= _LONGEST_ALIGNED_LIST:
+        return _aligned_items(old, new)
+    return (
+        (index, old[index] if index < len(old) else ABSENT, new[index] if index < len(new) else ABSENT)
+        for index in range(max(len(old), len(new)))
+    )
+
+
+def _aligned_items(old: list[Tree], new: list[Tree]) -> Iterator[tuple[int, Tree, Tree]]:
+    """Pair the items of two lists of different lengths, so that an insert at the head is one difference.
+
+    DeepDiff finds what was added and removed. It is given each item as text, because on values it takes
+    1 for True and NaN for a change. Every pair that remains is still compared here.
+    """
+    from deepdiff import DeepDiff
+
+    found = DeepDiff(list(map(trees.inline, old)), list(map(trees.inline, new)), view="tree")
+    removed, added = (
+        {level.path(output_format="list")[0] for level in found.get(f"iterable_item_{kind}", ())}
+        for kind in ("removed", "added")
+    )
+    kept_old = [item for index, item in enumerate(old) if index not in removed]
+    kept_new = [(index, item) for index, item in enumerate(new) if index not in added]
+    if len(kept_old) != len(kept_new):
+        removed, added = set(range(len(new), len(old))), set(range(len(old), len(new)))
+        kept_old, kept_new = old, list(enumerate(new))
+    yield from ((index, old[index], ABSENT) for index in sorted(removed))
+    yield from ((index, ABSENT, new[index]) for index in sorted(added))
+    yield from ((index, before, after) for before, (index, after) in zip(kept_old, kept_new, strict=False))
+
+
+def without(tree: Tree, ignore: Globs) -> Tree:
+    """The tree as capture would give it under these `ignore` globs."""
+    if not ignore.alive:
+        return tree
+    if type(tree) is list:
+        positions = map(ignore.child, range(len(tree)))
+        return [trees.IGNORED if at.matched else without(item, at) for item, at in zip(tree, positions, strict=True)]
+    if type(tree) is not dict:
+        return tree
+    kept = {}
+    for key, member in tree.items():
+        if key in trees.TRANSPARENT_KEYS:
+            kept[key] = member if trees.is_set(tree) else without(member, ignore)
+        elif not (below := ignore.child(trees.segment_of(key))).matched:
+            kept[key] = without(member, below)
+    return kept

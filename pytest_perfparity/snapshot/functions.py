@@ -1,0 +1,127 @@
+"""Functions as values: by name where a name identifies them, else by source and by what they hold."""
+
+import ast
+import copy
+import linecache
+from collections.abc import Iterator
+from types import CodeType, FunctionType
+from typing import Any
+
+from pytest_perfparity.snapshot.forms import Atom, NoStableForm, Record
+from pytest_perfparity.snapshot.naming import is_importable, qualified_name
+
+_CONSTANT_TYPES = (bool, int, float, str, tuple, type(None))
+
+
+class Functions:
+    def __init__(self) -> None:
+        self._syntax: dict[str, list[ast.AST]] = {}
+        self._identities: dict[tuple[str, CodeType], str] = {}
+
+    def describe(self, function: FunctionType) -> Atom | Record:
+        code = function.__code__
+        if code.co_name != "<lambda>" and is_importable(function):
+            return Atom("function", qualified_name(function))
+        if (code.co_filename, code) not in self._identities:
+            self._identities[code.co_filename, code] = self._identify(function)
+        identity = Atom("function", self._identities[code.co_filename, code])
+        held = dict(_held_values(function))
+        return Record("function", {"__function__": identity, **held}) if held else identity
+
+    def _identify(self, function: FunctionType) -> str:
+        code = function.__code__
+        nodes = self._nodes_of(function)
+        if code.co_name == "<lambda>":
+            return _source_of(_find_lambda(nodes, code))
+        name = f"{function.__globals__.get('__name__')}.{code.co_qualname}"
+        # `if wide: def init(): ...  else: def init(): ...` gives two functions one name.
+        for scope in nodes:
+            if isinstance(scope, ast.Module | ast.FunctionDef):
+                namesakes = [node for node in _defined_in(scope) if node.name == code.co_name]
+                for node in namesakes if len(namesakes) > 1 else ():
+                    if code.co_firstlineno in (node.lineno, *(line.lineno for line in node.decorator_list)):
+                        return f"{name}: {'; '.join(map(_source_of, node.body))}"
+        return name
+
+    def _nodes_of(self, function: FunctionType) -> list[ast.AST]:
+        filename = function.__code__.co_filename
+        if filename not in self._syntax:
+            linecache.checkcache(filename)
+            try:
+                module = ast.parse("".join(linecache.getlines(filename, function.__globals__)))
+            except (SyntaxError, ValueError):
+                module = ast.parse("")
+            kinds = ast.Module | ast.FunctionDef | ast.Lambda
+            self._syntax[filename] = [node for node in ast.walk(module) if isinstance(node, kinds)]
+        return self._syntax[filename]
+
+
+def _defined_in(scope: ast.AST) -> Iterator[ast.FunctionDef]:
+    for node in ast.iter_child_nodes(scope):
+        if isinstance(node, ast.FunctionDef):
+            yield node
+        elif not isinstance(node, ast.expr | ast.ClassDef):
+            yield from _defined_in(node)
+
+
+def _find_lambda(nodes: list[ast.AST], code: CodeType) -> ast.Lambda:
+    """Several lambdas may share a line, so go by the columns that the code's instructions came from."""
+    on_line = [node for node in nodes if isinstance(node, ast.Lambda) and node.lineno == code.co_firstlineno]
+    if len(on_line) == 1:
+        return on_line[0]
+    spans = [
+        ((line, column), (end_line, end_column))
+        for line, end_line, column, end_column in code.co_positions()
+        if line and end_line and column is not None and end_column
+    ]
+
+    def holds_the_code(node: ast.Lambda) -> bool:
+        start, end = (node.lineno, node.col_offset), (node.end_lineno or 0, node.end_col_offset or 0)
+        # An outer lambda's code spans the whole of an inner one, which its own code never does.
+        return bool(spans) and all(start < first and last <= end for first, last in spans)
+
+    holders = [node for node in on_line if holds_the_code(node)]
+    if not holders:
+        raise NoStableForm("it is a lambda whose source cannot be found")
+    return max(holders, key=lambda node: node.col_offset)
+
+
+def _held_values(function: FunctionType) -> Iterator[tuple[str, Any]]:
+    code = function.__code__
+    if code.co_name == "<lambda>":
+        # The source `x * SCALE` stays the same when the constant changes.
+        for name in code.co_names:
+            if name in function.__globals__ and isinstance(function.__globals__[name], _CONSTANT_TYPES):
+                yield name, function.__globals__[name]
+    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
+        try:
+            yield name, cell.cell_contents
+        except ValueError:
+            yield name, Atom("variable", "not set")
+    parameters = code.co_varnames[: code.co_argcount]
+    yield from zip(reversed(parameters), reversed(function.__defaults__ or ()), strict=False)
+    yield from (function.__kwdefaults__ or {}).items()
+    yield from ((name, value) for name, value in vars(function).items() if not name.startswith("__"))
+
+
+def _source_of(node: ast.AST) -> str:
+    return ast.unparse(_FormatCalls().visit(copy.deepcopy(node))).replace("lambda :", "lambda:")
+
+
+class _FormatCalls(ast.NodeTransformer):
+    """Spell f-strings as `format` calls: `ast.unparse` quotes them differently from Python 3.12 on."""
+
+    def visit_JoinedStr(self, node: ast.JoinedStr) -> ast.AST:
+        arguments: list[ast.expr] = []
+        template = ast.Constant(self._template(node, arguments))
+        return ast.Call(ast.Attribute(template, "format", ast.Load()), arguments, [])
+
+    def _template(self, node: ast.expr, arguments: list[ast.expr]) -> str:
+        if isinstance(node, ast.JoinedStr):
+            return "".join(self._template(part, arguments) for part in node.values)
+        if isinstance(node, ast.FormattedValue):
+            arguments.append(self.visit(node.value))
+            conversion = f"!{chr(node.conversion)}" if node.conversion >= 0 else ""
+            spec = f":{self._template(node.format_spec, arguments)}" if node.format_spec else ""
+            return f"{{{conversion}{spec}}}"
+        return str(ast.literal_eval(node)).replace("{", "{{").replace("}", "}}")

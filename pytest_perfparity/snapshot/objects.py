@@ -1,0 +1,69 @@
+"""The state of an ordinary object: every attribute that reading it could give, declared or not."""
+
+import dataclasses
+import struct
+from types import MemberDescriptorType
+from typing import Any
+
+from pytest_perfparity.snapshot.forms import Atom, NoStableForm, Record
+from pytest_perfparity.snapshot.naming import is_standard, qualified_name
+
+# Libraries keep caches and bookkeeping here, which differ between equal configs.
+_BOOKKEEPING = frozenset({"__orig_class__", "_attrs_cached_hash", "__fields_set__", "__pydantic_fields_set__"})
+_UNSET = Atom("attribute", "not set")
+_POINTER = struct.calcsize("P")
+
+
+class ObjectShape:
+    """Where the instances of one class keep their state. Worked out once for each class."""
+
+    def __init__(self, cls: type, with_class_attributes: bool = True) -> None:
+        self.class_name = qualified_name(cls)
+        self._slots = [
+            name
+            for base in cls.__mro__
+            if "__slots__" in vars(base)
+            for name, member in vars(base).items()
+            if isinstance(member, MemberDescriptorType)
+        ]
+        declared = [field.name for field in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
+        inherited = _class_attributes(cls) if with_class_attributes else []
+        self._expected = frozenset([*self._slots, *declared, *inherited]) - _BOOKKEEPING
+        self._has_hidden_state = _has_hidden_state(cls, len(self._slots))
+
+    def attributes(self, value: Any) -> dict[str, Any]:
+        try:
+            own: dict[str, Any] = object.__getattribute__(value, "__dict__")
+        except AttributeError:
+            own = {}
+        if own is value:  # a dict that serves its keys as attributes
+            own = {}
+        if own.keys() >= self._expected and own.keys().isdisjoint(_BOOKKEEPING):
+            return own
+        elsewhere = {name: getattr(value, name, _UNSET) for name in self._expected - own.keys()}
+        return {name: member for name, member in own.items() if name not in _BOOKKEEPING} | elsewhere
+
+    def describe(self, value: Any) -> Record:
+        if self._has_hidden_state:
+            raise NoStableForm("its state cannot be read from Python")
+        return Record(self.class_name, self.attributes(value))
+
+
+def _class_attributes(cls: type) -> list[str]:
+    """Public values set in a class body: `config.lr` reads them as it reads a field."""
+    members: dict[str, Any] = {}
+    for base in reversed(cls.__mro__):
+        if not is_standard(base.__module__) or dataclasses.is_dataclass(base):
+            members.update(vars(base))
+    return [
+        name
+        for name, member in members.items()
+        if not name.startswith("_") and not hasattr(type(member), "__get__") and not isinstance(member, cls)
+    ]
+
+
+def _has_hidden_state(cls: type, slots: int) -> bool:
+    """True for an extension type, such as a lock or a file: it is larger than its visible parts."""
+    pointers = slots + (cls.__dictoffset__ > 0) + (cls.__weakrefoffset__ > 0)
+    visible = object.__basicsize__ + pointers * _POINTER
+    return cls is object or cls.__itemsize__ > 0 or cls.__basicsize__ > visible

@@ -1,0 +1,1 @@
+"""Models and workloads: their description, their FLOP count, their layouts and devices."""
