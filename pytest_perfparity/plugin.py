@@ -1,10 +1,12 @@
 """The pytest entry point. It adds the flags, and loads the rest only when one of them is given."""
 
+from argparse import SUPPRESS
 from collections.abc import Generator
 
 import pytest
 
 UPDATE_FLAG = "--update-golden"
+_OWN_UPDATE_FLAG = "--update-golden-of-perfparity"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -23,28 +25,29 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="Write a report: .json, .md or .html. Repeatable.",
     )
     group.addoption("--perfparity-settings", metavar="FILE", help="Use this settings file.")
+    group.addoption(_OWN_UPDATE_FLAG, action="store_true", help=SUPPRESS)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_load_initial_conftests(
     early_config: pytest.Config, parser: pytest.Parser, args: list[str]
 ) -> Generator[None, None, None]:
-    # Many projects define this flag themselves. So it is added after their conftests have had their
-    # turn, and only when it is wanted: a conftest that loads during collection would clash with it.
+    # Many projects define this flag themselves, and pytest refuses a second definition. So it is never
+    # defined here: if the first conftests left it free, it is rewritten to a name that is ours alone.
     yield
-    wanted = any(argument in (UPDATE_FLAG, "-h", "--help") for argument in args)
-    if wanted and early_config.getoption(UPDATE_FLAG, default="undefined") == "undefined":
-        parser.getgroup("perfparity").addoption(
-            UPDATE_FLAG,
-            action="store_true",
-            help="Write the goldens of the selected cases. Implies --perfparity where there are settings.",
-        )
+    if early_config.getoption(UPDATE_FLAG, default="undefined") == "undefined":
+        args[:] = [_OWN_UPDATE_FLAG if argument == UPDATE_FLAG else argument for argument in args]
+        if "-h" in args or "--help" in args:
+            text = "Write the goldens of the selected cases. Implies --perfparity where there are settings."
+            parser.getgroup("perfparity").addoption(UPDATE_FLAG, action="store_true", help=text)
 
 
 def pytest_configure(config: pytest.Config) -> None:
     flagged = any(value for name, value in vars(config.option).items() if name.startswith("perfparity"))
     names_a_check = any(".toml::" in argument for argument in config.args)
-    update = bool(config.getoption(UPDATE_FLAG, default=False))
+    if config.getoption(_OWN_UPDATE_FLAG):
+        config.option.update_golden = True  # for a conftest that defines the flag later, during collection
+    update = any(config.getoption(flag, default=False) for flag in (UPDATE_FLAG, _OWN_UPDATE_FLAG))
     if (flagged or names_a_check or update) and not config.option.help:
         from pytest_perfparity.session.start import start
 

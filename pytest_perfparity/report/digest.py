@@ -24,9 +24,13 @@ class Entry:
     scope: str = ""
     cases: list[str] = field(default_factory=list)
     who: str = ""
-    #: Each distinct change, and who has it where there are several.
+    #: Each distinct change, and who has it.
     variants: list[tuple[str, str]] = field(default_factory=list)
     details: tuple[str, ...] = ()
+
+    @property
+    def size(self) -> str:
+        return count_of(len(self.cases), "case")
 
 
 @dataclass(frozen=True)
@@ -131,13 +135,10 @@ class Digest:
     def entry_of(self, cause: Cause) -> Entry:
         among = self._judged.get((cause.suite, cause.check), {})
         variants = cause.variants(self._width, percent=self._kinds.get(cause.suite) != "recipes")
-        shown = [
-            (change, self._who(cause.suite, cases, among) if len(variants) > 1 else "")
-            for change, cases in variants[: self._most_variants]
-        ]
+        shown = [(change, self._who(cause.suite, cases, among)) for change, cases in variants[: self._most_variants]]
         hidden = len(variants) - len(shown)
-        details = (f"and {count_of(hidden, 'other change')}",) if hidden else ()
         who = self._who(cause.suite, cause.cases, among)
+        details = (f"and {count_of(hidden, 'other change')}; all together in {who}",) if hidden else ()
         return Entry(cause.path, f"{cause.suite} · {cause.check}", cause.cases, who, shown, details)
 
     def _by_message(self, title: str, status: Status) -> Section:

@@ -77,15 +77,15 @@ def _section(section: Section, show_all: bool) -> Iterator[Text]:
 
 
 def _entry(entry: Entry, show_all: bool) -> Iterator[Text]:
-    scope = f"  [{visible(entry.scope)}]" if entry.scope else ""
+    scope = f"  [{visible(entry.scope)}{f' · {entry.size}' if entry.variants else ''}]" if entry.scope else ""
     first, *rest = visible(entry.title).split("\n")
     yield Text.assemble("  ", (first, "bold" if entry.variants else ""), (scope, "dim"))
     yield from (Text(f"    {line}") for line in rest)
     for change, who in entry.variants:
         text = visible(change).replace("\n", "\n      ")
-        yield Text.assemble("    ", text, (f"  in {visible(who)}" if who else "", "dim"))
+        yield Text.assemble("    ", text, (f"  in {visible(who)}", "cyan"))
     yield from (Text(f"    {visible(detail)}", "dim") for detail in entry.details)
-    if entry.who:
-        yield Text(f"    {'in all: ' if len(entry.variants) > 1 else 'in '}{visible(entry.who)}", "cyan")
+    if entry.who and not entry.variants:
+        yield Text(f"    in {visible(entry.who)}", "cyan")
     if show_all and len(entry.cases) > 1:
         yield from (Text(f"      {visible(case)}", "dim") for case in entry.cases)

@@ -36,7 +36,9 @@ def who_is_hit(cases: Collection[str], among: Mapping[str, Fields], noun: str) -
                 return f"every {terms(fields)} {noun} ({len(cases):,})"
     if len(cases) <= 3:
         return listing(cases)
-    shared = narrowing[:2]
+    if len(among) - len(cases) <= 2:
+        return f"every {noun} but {listing(case for case in among if case not in cases)}"
+    shared = sorted(narrowing, key=lambda field: members([field]))[:1]
     group = count_of(members(shared), f"{terms(shared)} {noun}".strip())
     return f"{len(cases):,} of {group}, such as {next(iter(cases))}"
 

@@ -1,0 +1,30 @@
+PYTHON ?= python3
+BIN := .venv/bin
+REAL := .venv-real/bin
+
+.PHONY: gate test lint real
+
+gate: .venv/installed  ## Run the gate alone on the example.
+	$(BIN)/pytest --perfparity-only
+
+test: gate  ## The gate, then the project's own tests.
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+real: .venv-real/installed  ## The gate on real Megatron-Bridge, and the FLOP count against PyTorch's.
+	HF_HUB_OFFLINE=1 $(REAL)/pytest -s tests/real
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install -q -e ".[dev]"
+	touch $@
+
+.venv-real/installed: pyproject.toml examples/megatron_bridge/requirements.txt
+	$(PYTHON) -m venv .venv-real
+	$(REAL)/pip install -q -r examples/megatron_bridge/requirements.txt -e .
+	$(REAL)/pip install -q --no-deps --ignore-requires-python megatron-bridge==0.6.2 megatron-core==0.19.2
+	touch $@

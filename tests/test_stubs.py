@@ -1,0 +1,49 @@
+SETUP = """
+from pytest_perfparity import stub_modules
+
+def setup():
+    stub_modules("kernels", "csv")
+    yield
+    open("torn_down", "w").close()
+"""
+RECIPE = """
+import abc, csv, os
+from dataclasses import dataclass
+import kernels.layers
+from kernels import Recipe, jit
+
+assert kernels.__version__ > "2"
+
+@jit
+def fused(x): ...
+
+@kernels.autotune(key=1)
+def tuned(x): ...
+
+@dataclass
+class Layer(kernels.layers.Linear[int], abc.ABC):
+    size: int = 4
+
+def a_8gpu_h100_config():
+    recipe = Recipe(kernels.Format.E4M3, margin=int(os.environ["MARGIN"]))
+    return {"layer": Layer(), "recipe": recipe, "functions": [fused, tuned], "installed": csv.reader}
+"""
+
+
+def stubbed(project):
+    project.recipes(hooks=SETUP, source=RECIPE)
+    return project.settings('setup = "hooks:setup"', project.read("perfparity.toml"))
+
+
+def test_stubs_stand_in_and_keep_their_arguments(project):
+    assert stubbed(project).update(MARGIN="0").code == 0
+    golden = project.read("golden/perf/a_8gpu_h100_config.yaml")
+    assert all(text in golden for text in ("<stub csv.reader>", "<stub kernels.Format.E4M3>", "recipes.tuned"))
+    assert project.gate(MARGIN="1").paths() == {"recipe.margin"}
+    assert (project.root / "torn_down").exists()
+
+
+def test_ordinary_tests_that_share_the_stubs_are_warned_of(project):
+    assert "also hold for" not in stubbed(project).update(MARGIN="0").out
+    project.write("test_own.py", "def test_own(): assert True")
+    assert "the stubs for csv, kernels also hold for 1 ordinary test" in project.gate(MARGIN="0").out
