@@ -4,9 +4,10 @@ import sys
 from importlib import import_module
 
 import pytest
-from harness import Project
+from harness import Project, Run
 
 import pytest_perfparity
+from pytest_perfparity.cli import main
 
 
 @pytest.fixture(scope="session")
@@ -28,3 +29,13 @@ def project(pytester, monkeypatch, _imported):
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     return Project(pytester)
+
+
+@pytest.fixture
+def cli(project, capsys):
+    def run(*arguments):
+        capsys.readouterr()
+        code = main([str(argument) for argument in arguments])
+        return Run(code, "".join(capsys.readouterr()))
+
+    return run

@@ -44,7 +44,15 @@ class Tracker:
         adapters = (self.lora_rank or 0) * (2 * hidden + query + value)  # on q_proj and v_proj
         layer = 2 * tokens * (passes * weights + 3 * adapters) + 6 * self.squares * query
         stage = layers * layer // self.pp
-        return stage * self.pp + 2 * passes * tokens * hidden * model["vocab_size"]
+        logits = 2 * passes * tokens * hidden * model["vocab_size"]
+        return stage * self.pp + logits - self.spared_by_lora(query, value)
+
+    def spared_by_lora(self, query: int, value: int) -> int:
+        """Nothing below the first layer is trained, so its input and its keys need no gradient."""
+        if not self.lora_rank:
+            return 0
+        inputs = 2 * self.tokens * self.model["hidden_size"] * (query + 2 * value + 2 * self.lora_rank)
+        return inputs + self.squares * query
 
     def throughput(self, step_time: float, gpu: str, precision: str) -> dict[str, float]:
         gpus = self.tp * self.pp * self.cp * self.dp

@@ -1,17 +1,13 @@
-"""What a flops hook is given, and what it must give back."""
+"""What a flops hook is given."""
 
 import copy
-from collections.abc import Callable, Mapping
-from numbers import Integral, Real
+from collections.abc import Callable
 from typing import Any
 
 from pytest_perfparity.errors import UserError
-from pytest_perfparity.files.table import is_number
 from pytest_perfparity.names import Fields
-from pytest_perfparity.words import shortened, suggestion
+from pytest_perfparity.words import suggestion
 from pytest_perfparity.workload.spec import WORKLOAD_KEYS, Workload
-
-Outputs = dict[str, Any]
 
 
 class FlopCase:
@@ -45,22 +41,3 @@ class FlopCase:
 
     def was_read(self, key: str) -> bool:
         return key in vars(self)
-
-
-def read_outputs(returned: object, hook: str) -> Outputs:
-    given = returned if isinstance(returned, Mapping) else {"flops": returned}
-    outputs = {key: _plain_number(value) for key, value in given.items()}
-    flops = outputs.get("flops")
-    if not is_number(flops) or flops <= 0:  # type: ignore[operator]
-        shown = shortened(repr(flops), 60) if "flops" in outputs else "a mapping without `flops`"
-        raise UserError(f"{hook} returned {shown}; it must return the FLOPs of one global batch, finite and above 0")
-    return outputs
-
-
-def _plain_number(value: Any) -> Any:
-    """A calculator may answer with a numpy scalar, a tensor of no dimensions or a Fraction."""
-    if getattr(value, "shape", None) == () and hasattr(value, "item"):
-        value = value.item()
-    if isinstance(value, bool) or not isinstance(value, Real):
-        return value
-    return int(value) if isinstance(value, Integral) else float(value)

@@ -6,14 +6,18 @@ from typing import Any
 
 from pytest_perfparity.errors import UserError
 from pytest_perfparity.files.table import Table
-from pytest_perfparity.flops.case import FlopCase, Outputs, read_outputs
+from pytest_perfparity.flops.calculator import Calculator, Outputs, Trial
+from pytest_perfparity.flops.case import FlopCase
+from pytest_perfparity.flops.checks import CHECKS
 from pytest_perfparity.flops.configs import read_config
 from pytest_perfparity.gate.comparing import ComparingSuite
 from pytest_perfparity.gate.project import Project
 from pytest_perfparity.gate.suite import Suite, Verdict
 from pytest_perfparity.recipes.case import private_copy
+from pytest_perfparity.results import Status
 from pytest_perfparity.settings.flops import FlopSettings
 from pytest_perfparity.settings.suite import SuiteSettings
+from pytest_perfparity.workload.sizes import Uncountable
 from pytest_perfparity.workload.spec import WORKLOAD_KEYS, Workload, read_model, read_workload
 
 
@@ -60,23 +64,42 @@ class FlopSuite(ComparingSuite[FlopSettings]):
                     self.add_case(name, fields, label, entry.line)
 
     def configured_checks(self) -> list[str]:
-        return ["legacy"] if self.settings.legacy else []
+        asked = {"legacy": self.settings.legacy, "reference": self.settings.convention}
+        return [*(check for check, setting in asked.items() if setting), *self.settings.laws]
 
     def checks_of(self, case: str) -> list[str]:
-        return ["golden", *self.configured_checks()]
+        configured = self.configured_checks()
+        try:
+            workload = self._workload(case)
+        except KeyboardInterrupt:
+            raise
+        except BaseException:  # each check meets it again, and reports it as its own error or skip
+            return ["golden", *configured]
+        checks = ["golden", *(["legacy"] if self.settings.legacy else [])]
+        for name, check in CHECKS.items():
+            if workload and check.applies(workload) and (name in configured or not check.opt_in):
+                checks.append(name)
+        return checks
 
     def run(self, case: str, check: str) -> Verdict:
-        return self.check_golden(case) if check == "golden" else self.check_legacy(case)
+        if check not in CHECKS:
+            return self.check_golden(case) if check == "golden" else self.check_legacy(case)
+        workload = self._workload(case)
+        assert workload is not None, "the settings allow these checks only where workloads are known"
+        calculator = Calculator(self.settings.new, self.project, partial(self._case, case))
+        try:
+            return CHECKS[check].run(Trial(calculator, workload, self.settings, self.project.settings.devices))
+        except Uncountable as reason:
+            return Verdict(Status.SKIPPED, str(reason))
 
     def new_value(self, case: str) -> Outputs:
-        return self._call(self.settings.new, self._case(case, self._workload(case)))
+        return self._outputs(self.settings.new, case)
 
     def legacy_value(self, case: str) -> Outputs:
-        return self._call(self.settings.legacy or "", self._case(case, self._workload(case)))
+        return self._outputs(self.settings.legacy or "", case)
 
-    def _call(self, hook: str, case: FlopCase) -> Outputs:
-        with self.project.isolated():
-            return read_outputs(self.project.hook(hook)(case), hook)
+    def _outputs(self, hook: str, case: str) -> Outputs:
+        return Calculator(hook, self.project, partial(self._case, case)).outputs(self._workload(case))
 
     def _case(self, name: str, workload: Workload | None) -> FlopCase:
         build = partial(self._build, self._recipes, name) if self._recipes else None

@@ -9,7 +9,7 @@ from pytest_perfparity.names import Fields
 from pytest_perfparity.report.causes import Cause, causes_of
 from pytest_perfparity.report.model import Report
 from pytest_perfparity.report.who import who_is_hit
-from pytest_perfparity.results import Result, Status
+from pytest_perfparity.results import CheckId, Result, Status
 from pytest_perfparity.words import count_of, listing
 
 _NOUNS: Mapping[str, str] = MappingProxyType({"recipes": "recipe", "flops": "case", "runs": "run"})
@@ -58,6 +58,9 @@ class Digest:
         self._width = width
         self._kinds = {suite.name: suite.kind for suite in report.suites}
         fields = {(suite.name, case.name): case.fields for suite in report.suites for case in suite.cases}
+        self._results = {result.id: result for result in report.results}
+        ran = {(result.suite, result.check) for result in report.results}
+        self._partial = {check.suite for check in report.missing() if (check.suite, check.check) in ran}
         self._ran: dict[tuple[str, str], dict[str, Fields]] = {}
         self._judged: dict[tuple[str, str], dict[str, Fields]] = {}
         for result in report.results:
@@ -138,7 +141,11 @@ class Digest:
         shown = [(change, self._who(cause.suite, cases, among)) for change, cases in variants[: self._most_variants]]
         hidden = len(variants) - len(shown)
         who = self._who(cause.suite, cause.cases, among)
-        details = (f"and {count_of(hidden, 'other change')}; all together in {who}",) if hidden else ()
+        details: tuple[str, ...] = (f"and {count_of(hidden, 'other change')}; all together in {who}",) if hidden else ()
+        # A result's message may say more than its difference, such as the terms of a count.
+        first = self._results[CheckId(cause.suite, cause.cases[0], cause.check)]
+        if more := first.message.split("\n")[1:]:
+            details += (f"for {first.case}:", *more)
         return Entry(cause.path, f"{cause.suite} · {cause.check}", cause.cases, who, shown, details)
 
     def _by_message(self, title: str, status: Status) -> Section:
@@ -159,7 +166,7 @@ class Digest:
 
     def _who(self, suite: str, cases: Iterable[str], among: Mapping[str, Fields]) -> str:
         noun = _NOUNS.get(self._kinds.get(suite, ""), "case")
-        return who_is_hit(list(dict.fromkeys(cases)), among, noun if self.report.complete else f"selected {noun}")
+        return who_is_hit(list(dict.fromkeys(cases)), among, f"selected {noun}" if suite in self._partial else noun)
 
     def _notes(self) -> Iterator[Entry]:
         most = self._most_variants and 5

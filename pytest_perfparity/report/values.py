@@ -31,6 +31,8 @@ def show_difference(difference: Difference, width: int | None = None, percent: b
     if expected is ABSENT and actual is ABSENT:
         return difference.message
     old, new = ("(absent)" if side is ABSENT else inline(side) for side in (expected, actual))
+    if percent and is_number(expected) and is_number(actual):
+        old, new = _rounded_apart(expected, actual)
     if width and max(len(old), len(new)) > width:
         shared = len(os.path.commonprefix([old, new]))
         if shared > width // 2:
@@ -40,6 +42,14 @@ def show_difference(difference: Difference, width: int | None = None, percent: b
     if percent and is_number(expected) and is_number(actual) and expected:
         text += f" ({percent_change(expected, actual)})"
     return f"{text}: {difference.message}" if difference.message else text
+
+
+def _rounded_apart(old: float, new: float) -> tuple[str, str]:
+    """Two measures with as few digits as tell them apart."""
+    for digits in range(5, 18):
+        if f"{old:.{digits}g}" != f"{new:.{digits}g}":
+            return f"{old:.{digits}g}", f"{new:.{digits}g}"
+    return repr(old), repr(new)
 
 
 def show_result(result: Result) -> str:

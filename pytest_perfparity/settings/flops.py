@@ -4,8 +4,11 @@ from dataclasses import dataclass
 
 from pytest_perfparity.files.table import Table
 from pytest_perfparity.settings.suite import COMMON_KEYS, SuiteSettings, read_common, read_hook
+from pytest_perfparity.words import suggestion
+from pytest_perfparity.workload.conventions import Convention, read_convention
 
-KEYS = ("configs", "from_recipes", "describe", "new", "legacy")
+KEYS = ("configs", "from_recipes", "describe", "new", "legacy", "convention", "reference_tolerance", "laws")
+LAWS = ("layout", "packing", "sensitivity", "lora")
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,9 @@ class FlopSettings(SuiteSettings):
     describe: str | None
     new: str
     legacy: str | None
+    convention: Convention | None
+    reference_tolerance: float
+    laws: tuple[str, ...]
 
     def hooks(self) -> list[str]:
         return [hook for hook in (self.describe, self.new, self.legacy) if hook]
@@ -28,6 +34,13 @@ def read_flops(name: str, table: Table) -> FlopSettings:
     if "describe" in table and "configs" in table:
         raise table.error("describe", "goes with `from_recipes`; a FLOP config describes itself")
     table.require("new", 'new = "hooks:new_flops"')
+    for law in table.texts("laws"):
+        if law not in LAWS:
+            raise table.error("laws", f"unknown law {law!r}; {suggestion(law, LAWS)}")
+    if "from_recipes" in table and "describe" not in table and ("convention" in table or table.texts("laws")):
+        raise table.error("describe", "is missing; `convention` and `laws` need it to know each recipe's model")
+    if "reference_tolerance" in table and "convention" not in table:
+        raise table.error("reference_tolerance", 'has no effect without a `convention`, such as "megatron-lm"')
     return FlopSettings(
         name,
         read_common(table),
@@ -36,4 +49,7 @@ def read_flops(name: str, table: Table) -> FlopSettings:
         describe=read_hook(table, "describe"),
         new=read_hook(table, "new") or "",
         legacy=read_hook(table, "legacy"),
+        convention=read_convention(table),
+        reference_tolerance=table.fraction("reference_tolerance", 1e-4),
+        laws=tuple(law for law in LAWS if law in table.texts("laws")),
     )

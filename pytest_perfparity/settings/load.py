@@ -16,9 +16,10 @@ from pytest_perfparity.settings.flops import FlopSettings, read_flops
 from pytest_perfparity.settings.recipes import RecipeSettings, read_recipes
 from pytest_perfparity.settings.suite import SuiteSettings, read_hook
 from pytest_perfparity.words import suggestion
+from pytest_perfparity.workload.devices import Devices
 
 OWN_FILE = "perfparity.toml"
-KEYS = ("golden", "pythonpath", "env", "setup", "redact")
+KEYS = ("golden", "pythonpath", "env", "setup", "redact", "peaks")
 KINDS: Mapping[str, Callable[[str, Table], SuiteSettings]] = MappingProxyType(
     {"recipes": read_recipes, "flops": read_flops}
 )
@@ -34,6 +35,7 @@ class Settings:
     env: dict[str, str]
     setup: str | None
     redact: tuple[str, ...]
+    devices: Devices
     suites: tuple[SuiteSettings, ...]
 
     @property
@@ -68,6 +70,7 @@ def load_settings(file: Path) -> Settings:
         env=_read_env(table.table("env")),
         setup=read_hook(table, "setup"),
         redact=table.texts("redact"),
+        devices=Devices(table.table("peaks")),
         suites=_read_suites(table),
     )
 
