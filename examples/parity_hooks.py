@@ -32,6 +32,21 @@ def legacy_names():
     ]
 
 
+def is_what_its_name_says(config, case):
+    assert config.dist.gpus == case.fields["gpus"]
+    assert config.model.dtype.value == case.fields["precision"]
+
+
+def min_lr_not_above_lr(config, case):
+    assert config.optimizer.min_lr <= config.optimizer.lr
+
+
+def overlap_agrees(config, case):
+    """A rule may yield paths in the place of asserting. A waiver can then name one."""
+    if config.ddp.overlap_grad_reduce != config.comm_overlap.overlap_grad_reduce:
+        yield "ddp.overlap_grad_reduce", "differs from comm_overlap.overlap_grad_reduce"
+
+
 def rows_of(case):
     return case.packs or [[case.seq_len]] * case.batch
 

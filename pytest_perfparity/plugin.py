@@ -24,6 +24,11 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="PATH",
         help="Write a report: .json, .md or .html. Repeatable.",
     )
+    group.addoption(
+        "--perfparity-legacy-ref",
+        metavar="REF",
+        help="Take the legacy side of each recipes and flops suite from git revision REF.",
+    )
     group.addoption("--perfparity-settings", metavar="FILE", help="Use this settings file.")
     group.addoption(_OWN_UPDATE_FLAG, action="store_true", help=SUPPRESS)
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 from typing import Any, NamedTuple
 
-from pytest_perfparity.names import Fields
+from pytest_perfparity.names import Fields, matches_any
 
 
 class Status(StrEnum):
@@ -53,6 +53,24 @@ class CheckId(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
+class Waived:
+    """What one waiver covered in one result."""
+
+    #: The waiver's position in its suite.
+    waiver: int
+    reason: str
+    differences: tuple[Difference, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        differences = [difference.to_json() for difference in self.differences]
+        return {"waiver": self.waiver, "reason": self.reason, "differences": differences}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Waived":
+        return cls(int(data["waiver"]), str(data["reason"]), tuple(map(Difference.from_json, data["differences"])))
+
+
+@dataclass(frozen=True, slots=True)
 class Result:
     suite: str
     case: str
@@ -64,6 +82,7 @@ class Result:
     trace: tuple[str, ...] = ()
     #: The changes that an update wrote into the golden.
     accepted: tuple[Difference, ...] = ()
+    waived: tuple[Waived, ...] = ()
     #: Paths that hold a secret, and so were not compared.
     redacted: tuple[str, ...] = ()
     #: The `ignore` globs that matched something.
@@ -84,6 +103,7 @@ class Result:
         } | _set(
             trace=list(self.trace),
             accepted=[difference.to_json() for difference in self.accepted],
+            waived=[entry.to_json() for entry in self.waived],
             redacted=list(self.redacted),
             ignored=list(self.ignored),
         )
@@ -99,6 +119,7 @@ class Result:
             tuple(map(Difference.from_json, data["differences"])),
             trace=_texts(data, "trace"),
             accepted=tuple(map(Difference.from_json, data.get("accepted", ()))),
+            waived=tuple(map(Waived.from_json, data.get("waived", ()))),
             redacted=_texts(data, "redacted"),
             ignored=_texts(data, "ignored"),
         )
@@ -136,6 +157,31 @@ class CasePlan:
 
 
 @dataclass(frozen=True)
+class WaiverPlan:
+    """As much of a waiver as it takes to tell, from results alone, that it is stale."""
+
+    reason: str
+    check: str
+    paths: tuple[str, ...]
+    cases: tuple[str, ...]
+    until: str
+    expired: bool
+
+    def names(self, check: CheckId) -> bool:
+        named = check.check != "golden" and matches_any(check.check, [self.check])
+        return named and (not self.cases or matches_any(check.case, self.cases))
+
+    def to_json(self) -> dict[str, Any]:
+        scope = _set(paths=list(self.paths), cases=list(self.cases), until=self.until, expired=self.expired)
+        return {"reason": self.reason, "check": self.check} | scope
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "WaiverPlan":
+        scope = _texts(data, "paths"), _texts(data, "cases"), str(data.get("until", "")), bool(data.get("expired"))
+        return cls(str(data["reason"]), str(data["check"]), *scope)
+
+
+@dataclass(frozen=True)
 class SuitePlan:
     """Every check that a suite has, whether or not this run selected it."""
 
@@ -148,6 +194,7 @@ class SuitePlan:
     ignore: tuple[str, ...] = ()
     #: The checks that the settings ask for, each of which must judge at least one case.
     configured: tuple[str, ...] = ()
+    waivers: tuple[WaiverPlan, ...] = ()
 
     def check_ids(self) -> list[CheckId]:
         return [CheckId(self.name, case.name, check) for case in self.cases for check in case.checks]
@@ -162,6 +209,7 @@ class SuitePlan:
             unimported=list(self.unimported),
             ignore=list(self.ignore),
             configured=list(self.configured),
+            waivers=[waiver.to_json() for waiver in self.waivers],
         )
 
     @classmethod
@@ -174,6 +222,7 @@ class SuitePlan:
             _texts(data, "unimported"),
             _texts(data, "ignore"),
             _texts(data, "configured"),
+            tuple(map(WaiverPlan.from_json, data.get("waivers", ()))),
         )
 
 

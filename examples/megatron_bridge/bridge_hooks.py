@@ -1,15 +1,28 @@
-"""Megatron-Bridge's own FLOP calculator, as the gate calls it."""
+"""Megatron-Bridge's own FLOP accounting, driven as its training loop drives it."""
+
+from types import SimpleNamespace
 
 import pytest
-from megatron.bridge.training.utils.flop_utils import num_floating_point_operations
+import torch
+from megatron.bridge.training.utils import flop_utils
 
 
 def bridge_flops(case):
-    config = case.config
+    """The formula alone ignores the layout. What broke twice was the counting of tokens that feeds it."""
+    config, layout = case.config, case.layout
     model = config.model
+    model.tensor_model_parallel_size = layout.tp
     # The calculator reads two sizes that a recipe may leave for finalising to fill in.
     model.ffn_hidden_size = model.ffn_hidden_size or 4 * model.hidden_size
     model.vocab_size = (
         model.vocab_size or config.tokenizer.vocab_size or pytest.skip("the tokenizer sets the vocabulary")
     )
-    return num_floating_point_operations(config, config.train.global_batch_size)
+
+    # One data-parallel rank: it sees its slice of each micro-batch once for each virtual chunk.
+    state = SimpleNamespace()
+    tokens = torch.empty(case.micro_batch, case.seq_len // layout.cp, device="meta")
+    for _ in range(case.batch // layout.dp // case.micro_batch):
+        for chunk in range(layout.vpp):
+            flop_utils.accumulate_flops_metadata(state, tokens, vp_stage=chunk, config_seq_len=case.seq_len)
+    totals = flop_utils.resolve_global_flops_runtime_stats(state, data_parallel_size=layout.dp, vp_size=layout.vpp)
+    return flop_utils.num_floating_point_operations(config, case.batch, *totals)

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
-from pytest_perfparity.errors import UserError
 from pytest_perfparity.files.table import Table
 from pytest_perfparity.flops.calculator import Calculator, Outputs, Trial
 from pytest_perfparity.flops.case import FlopCase
@@ -35,16 +34,17 @@ class FlopSuite(ComparingSuite[FlopSettings]):
             self._find_in_recipes(recipes)
         else:
             self._find_in_configs()
-        if not self.cases and not self.errors and (self.excluded or not self._recipes):
-            cause = (
-                "`exclude` covers them all" if self.excluded else f"no file matches {', '.join(self.settings.configs)}"
-            )
-            raise UserError(f"suite {self.name} has no case: {cause}")
+
+    def where_cases_were_sought(self) -> str:
+        if self._recipes:
+            return f"suite {self._recipes.name} gave it none"
+        return f"no file matches {', '.join(self.settings.configs)}"
 
     def _find_in_recipes(self, recipes: ComparingSuite[SuiteSettings]) -> None:
         self._recipes = recipes
         self.skips += recipes.skips  # a recipe that cannot be built there cannot be built here
         self.unimported += recipes.unimported
+        self.errors += recipes.errors
         for name, recipe in recipes.cases.items():
             if not self.is_excluded(name):
                 self.add_case(name, recipe.fields | self.parse_name(name, recipe.place), recipe.file, recipe.line)
@@ -68,14 +68,13 @@ class FlopSuite(ComparingSuite[FlopSettings]):
         return [*(check for check, setting in asked.items() if setting), *self.settings.laws]
 
     def checks_of(self, case: str) -> list[str]:
-        configured = self.configured_checks()
+        checks, configured = self.comparisons(bool(self.settings.legacy)), self.configured_checks()
         try:
             workload = self._workload(case)
         except KeyboardInterrupt:
             raise
         except BaseException:  # each check meets it again, and reports it as its own error or skip
-            return ["golden", *configured]
-        checks = ["golden", *(["legacy"] if self.settings.legacy else [])]
+            return list(dict.fromkeys(checks + configured))
         for name, check in CHECKS.items():
             if workload and check.applies(workload) and (name in configured or not check.opt_in):
                 checks.append(name)

@@ -20,8 +20,6 @@ NO_GOLDEN = "no golden yet; record it with --update-golden"
 
 
 class ComparingSuite(Suite[S]):
-    default_tolerance: float | None = None
-
     def __init__(self, settings: S, project: Project) -> None:
         super().__init__(settings, project)
         self.capturer = Capturer(project.root, project.secrets, settings.common.ignore)
@@ -34,6 +32,9 @@ class ComparingSuite(Suite[S]):
 
     @abstractmethod
     def legacy_value(self, case: str) -> Any: ...
+
+    def comparisons(self, has_legacy_hook: bool) -> list[str]:
+        return ["golden", "legacy"] if has_legacy_hook or self.project.revision_snapshot else ["golden"]
 
     def new_snapshot(self, case: str) -> Snapshot:
         if self._latest is None or self._latest[0] != case:
@@ -52,7 +53,10 @@ class ComparingSuite(Suite[S]):
 
     def check_legacy(self, case: str) -> Verdict:
         new = self.new_snapshot(case)
-        legacy = self._capture(self.legacy_value, case, "legacy")
+        if self.project.revision_snapshot:
+            legacy = self.project.revision_snapshot(self.name, case)
+        else:
+            legacy = self._capture(self.legacy_value, case, "legacy")
         verdict = verdict_on(differences(legacy.tree, new.tree, self.tolerances))
         return replace(verdict, redacted=new.redacted | legacy.redacted, ignored=new.ignored | legacy.ignored)
 

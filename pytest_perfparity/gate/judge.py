@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from pytest_perfparity.errors import UserError, describe_exception, user_frames
+from pytest_perfparity.errors import describe_exception, user_frames
 from pytest_perfparity.gate.skips import is_named, skip_reason
 from pytest_perfparity.gate.suite import Suite, Verdict
 from pytest_perfparity.results import Result, Status
@@ -39,8 +39,7 @@ def skipped(suite: Suite[SuiteSettings], case: str, check: str, reason: str) -> 
 
 
 def _outcome_of_exception(suite: Suite[SuiteSettings], case: str, check: str, error: BaseException) -> Outcome:
-    # Our own errors are never skipped: a damaged golden is not a recipe that cannot be built.
-    if not isinstance(error, UserError) and (reason := skip_reason(error, suite.skips, case)) is not None:
+    if (reason := skip_reason(error, suite.skips, case)) is not None:
         return skipped(suite, case, check, reason)
     trace = tuple(
         suite.project.secrets.scrub(f"{suite.project.relative(frame.filename)}:{frame.lineno} in {frame.name}")
@@ -65,4 +64,4 @@ def _outcome(suite: Suite[SuiteSettings], case: str, check: str, verdict: Verdic
         redacted=tuple(sorted(verdict.redacted)),
         ignored=tuple(sorted(verdict.ignored)),
     )
-    return Outcome(result, verdict.golden)
+    return Outcome(suite.waivers.apply(result), verdict.golden)

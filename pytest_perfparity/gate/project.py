@@ -12,9 +12,12 @@ from functools import reduce
 from pathlib import Path
 from typing import Any
 
+import pytest
+
 from pytest_perfparity.errors import UserError, describe_exception, user_frames
 from pytest_perfparity.secrets import Secrets
 from pytest_perfparity.settings.load import Settings
+from pytest_perfparity.snapshot.capture import Snapshot
 from pytest_perfparity.stubs import remove_stubs
 from pytest_perfparity.words import suggestion
 
@@ -26,12 +29,18 @@ class Options:
     update: bool = False
 
 
+class MissingModule(UserError):
+    pass
+
+
 class Project:
     def __init__(self, settings: Settings, options: Options) -> None:
         self.settings = settings
         self.options = options
         self.root = settings.root
         self.secrets = Secrets(settings.redact)
+        #: Set by --perfparity-legacy-ref: a suite's case as that revision builds it.
+        self.revision_snapshot: Callable[[str, str], Snapshot] | None = None
         self._hooks: dict[str, Callable[..., Any]] = {}
         self._undo = ExitStack()
 
@@ -43,6 +52,8 @@ class Project:
             sys.path.insert(0, folder)
             self._undo.callback(_leave_path, folder)
         importlib.invalidate_caches()
+        asserting = {hook.partition(":")[0] for suite in self.settings.suites for hook in suite.asserting_hooks()}
+        pytest.register_assert_rewrite(*(name for name in asserting - sys.modules.keys() if not is_ours(name)))
         self._undo.callback(remove_stubs)
         if self.settings.setup:
             with self.blaming(f"the setup hook {self.settings.setup}"):
@@ -86,7 +97,7 @@ class Project:
             if not f"{name}.".startswith(f"{error.name}."):
                 raise
             fix = "check its name, or add its folder to `pythonpath`"
-            raise UserError(f"{self.settings.file.name}: there is no module {name!r}; {fix}") from error
+            raise MissingModule(f"{self.settings.file.name}: there is no module {name!r}; {fix}") from error
 
     @contextmanager
     def isolated(self) -> Iterator[None]:
@@ -130,6 +141,10 @@ class Project:
     def files(self, globs: tuple[str, ...]) -> list[Path]:
         found = {name for pattern in globs for name in glob.glob(pattern, root_dir=self.root, recursive=True)}
         return sorted(self.root / name for name in found if not (self.root / name).is_dir())
+
+
+def is_ours(hook_or_module: str) -> bool:
+    return hook_or_module.startswith("pytest_perfparity.")
 
 
 def _restore_environment(saved: dict[str, str]) -> None:

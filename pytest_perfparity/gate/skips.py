@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import pytest
 
-from pytest_perfparity.errors import chain_of, text_of
+from pytest_perfparity.errors import UserError, chain_of, text_of
 from pytest_perfparity.names import matches_any
 from pytest_perfparity.settings.suite import SkipEntry
 from pytest_perfparity.snapshot.naming import qualified_name
@@ -14,6 +14,8 @@ def skip_reason(error: BaseException, entries: Iterable[SkipEntry], case: str | 
     """Why this exception skips the case, or None. Without a case, as at import, `cases` is not asked."""
     if isinstance(error, pytest.skip.Exception):
         return error.msg or "skipped without a reason"
+    if isinstance(error, UserError):
+        return None  # a damaged golden or a value with no stable form is not a recipe that cannot be built
     for entry in entries:
         if case is not None and entry.cases and not matches_any(case, entry.cases):
             continue

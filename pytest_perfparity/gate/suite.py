@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 from pytest_perfparity.errors import UserError
 from pytest_perfparity.gate.project import Project
+from pytest_perfparity.gate.waiving import Waivers
 from pytest_perfparity.names import Fields, matches_any
 from pytest_perfparity.results import CasePlan, Difference, Problem, Status, SuitePlan
 from pytest_perfparity.settings.suite import SkipEntry, SuiteSettings
@@ -37,6 +38,8 @@ def verdict_on(differences: Iterable[Difference], message: str = "") -> Verdict:
 class Suite(ABC, Generic[S]):
     #: The check that owns the case's file under `golden`.
     golden_check = "golden"
+    #: For numbers that `tolerance` does not cover. None compares exactly, types included.
+    default_tolerance: float | None = None
 
     def __init__(self, settings: S, project: Project) -> None:
         self.settings = settings
@@ -47,8 +50,10 @@ class Suite(ABC, Generic[S]):
         self.cases: dict[str, CasePlan] = {}
         self.excluded: list[str] = []
         self.unimported: list[str] = []
-        #: Reasons to stop before any check runs.
+        self.waivers = Waivers(settings.common.waive, self.default_tolerance)
+        #: Reasons to stop before any check runs: what may have hidden a case, and bad names.
         self.errors: list[str] = []
+        self.name_errors: list[str] = []
         self.problems: list[Problem] = []
         self._by_lower_case: dict[str, CasePlan] = {}
 
@@ -63,6 +68,16 @@ class Suite(ABC, Generic[S]):
     @abstractmethod
     def run(self, case: str, check: str) -> Verdict:
         """Any exception is this check's error, or its skip."""
+
+    @abstractmethod
+    def where_cases_were_sought(self) -> str:
+        """The end of the error for a suite with no case."""
+
+    def collection_errors(self) -> list[str]:
+        if self.cases or self.errors or self.name_errors:
+            return self.errors + self.name_errors
+        cause = "`exclude` covers them all" if self.excluded else self.where_cases_were_sought()
+        return [f"suite {self.name} has no case: {cause}"]
 
     def configured_checks(self) -> Iterable[str]:
         """The checks that the settings ask for, each of which must judge at least one case."""
@@ -86,7 +101,7 @@ class Suite(ABC, Generic[S]):
         try:
             return grammar.parse(name) if grammar else {}
         except UserError as error:
-            self.errors.append(f"{place}: malformed name {name}: {error}")
+            self.name_errors.append(f"{place}: malformed name {name}: {error}")
             return {}
 
     def add_case(self, name: str, fields: Fields, file: str, line: int = 0) -> None:
@@ -110,6 +125,7 @@ class Suite(ABC, Generic[S]):
             unimported=tuple(self.unimported),
             ignore=self.settings.common.ignore,
             configured=tuple(self.configured_checks()),
+            waivers=self.waivers.plans(),
         )
 
 

@@ -15,7 +15,6 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from pytest_perfparity.errors import UserError
 from pytest_perfparity.gate.project import Project
 from pytest_perfparity.gate.skips import skip_reason
 from pytest_perfparity.settings.recipes import RecipeSettings
@@ -83,6 +82,7 @@ class Discovery:
         self._found: dict[tuple[str, int], Builder] = {}
         self._others: dict[tuple[str, int], Builder] = {}
         self.errors: list[str] = []
+        self.name_errors: list[str] = []
         self.unimported: list[str] = []
 
     def builders(self) -> list[Builder]:
@@ -121,7 +121,7 @@ class Discovery:
             if line or (name, id(value)) not in kept:
                 kept[name, id(value)] = builder
             if matches and (earlier := source.shadowed_line(name)):
-                self.errors.append(f"{file}:{line}: {name} is also defined at {file}:{earlier}; rename one")
+                self.name_errors.append(f"{file}:{line}: {name} is also defined at {file}:{earlier}; rename one")
 
     def _is_reexport(self, name: str, value: Any, source: _Source) -> bool:
         home = getattr(value, "__module__", None) or ""
@@ -137,13 +137,13 @@ class Discovery:
         for other in self._others.values():
             kind = _return_type(other.build)
             if kind in returned and _needs_no_argument(other.build) and not self._is_excluded(other.name):
-                self.errors.append(
+                self.name_errors.append(
                     f"{other.file}:{other.line}: malformed name {other.name}: it returns {kind} as the builders do, "
                     f"but does not match {self._settings.match}; rename it, make it private, or list it in `exclude`"
                 )
 
     def _failed_import(self, name: str, location: Path | None, error: BaseException) -> None:
-        if isinstance(error, UserError) or skip_reason(error, self._settings.common.skip, None) is None:
+        if skip_reason(error, self._settings.common.skip, None) is None:
             self.errors.append(self._project.failure(f"importing {name}", error))
             return
         self.unimported.append(name)

@@ -1,14 +1,16 @@
 """A recipes suite: its cases, and how each side of a case is built."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from pytest_perfparity.errors import UserError
 from pytest_perfparity.gate.comparing import ComparingSuite
-from pytest_perfparity.gate.project import Project
+from pytest_perfparity.gate.project import Project, is_ours
 from pytest_perfparity.gate.suite import Suite, Verdict
 from pytest_perfparity.recipes.case import RecipeCase, private_copy
 from pytest_perfparity.recipes.discovery import Builder, Discovery, located
+from pytest_perfparity.recipes.ruling import run_rule
 from pytest_perfparity.results import Problem
 from pytest_perfparity.settings.recipes import RecipeSettings
 from pytest_perfparity.settings.suite import SuiteSettings
@@ -19,18 +21,17 @@ class RecipeSuite(ComparingSuite[RecipeSettings]):
     def __init__(self, settings: RecipeSettings, project: Project) -> None:
         super().__init__(settings, project)
         self._builders: dict[str, Callable[..., Any]] = {}
+        # One build serves all the rules of a case. Ours only read it; the user's get a copy each.
+        self._for_rules: tuple[str, Any] | None = None
 
     def find_cases(self, earlier: Mapping[str, Suite[SuiteSettings]]) -> None:
         discovery = Discovery(self.settings, self.project, self.is_excluded)
         self._add(discovery.builders())
         self.errors += discovery.errors
+        self.name_errors += discovery.name_errors
         self.unimported += discovery.unimported
         if self.settings.builders:
             self._add(self._listed_builders(self.settings.builders))
-        if not self.cases and not self.errors:
-            where = f"no public function in {', '.join(self.settings.modules)} matches {self.settings.match}"
-            cause = where if self.settings.modules else f"{self.settings.builders} returned no builder"
-            raise UserError(f"suite {self.name} has no case: {'`exclude` covers them all' if self.excluded else cause}")
         if self.settings.legacy_names:
             self._find_dropped(self.settings.legacy_names)
 
@@ -67,14 +68,32 @@ class RecipeSuite(ComparingSuite[RecipeSettings]):
                 fix = f"was it renamed to {renamed}?" if renamed else "port it, or list it in `exclude`"
                 self.problems.append(Problem("dropped", f"{self.name}: the legacy recipe {name} has no case; {fix}"))
 
+    def where_cases_were_sought(self) -> str:
+        if not self.settings.modules:
+            return f"{self.settings.builders} returned no builder"
+        return f"no public function in {', '.join(self.settings.modules)} matches {self.settings.match}"
+
     def configured_checks(self) -> list[str]:
-        return ["legacy"] if self.settings.legacy else []
+        return [*(["legacy"] if self.settings.legacy else []), *self.settings.rules]
 
     def checks_of(self, case: str) -> list[str]:
-        return ["golden", *self.configured_checks()]
+        return [*self.comparisons(bool(self.settings.legacy)), *self.settings.rules]
 
     def run(self, case: str, check: str) -> Verdict:
+        if check in self.settings.rules:
+            return self._check_rule(case, self.settings.rules[check])
         return self.check_golden(case) if check == "golden" else self.check_legacy(case)
+
+    def _check_rule(self, case: str, hook: str) -> Verdict:
+        with suppress(UserError):  # the golden check reports a config that cannot be captured
+            self.new_snapshot(case)  # it finds the config's secrets, which the rule's words must not show
+        with self.project.isolated():
+            if self._for_rules is None or self._for_rules[0] != case:
+                self._for_rules = case, self.new_value(case)
+            config = self._for_rules[1] if is_ours(hook) else private_copy(self._for_rules[1])
+            if config is self._for_rules[1] and not is_ours(hook):
+                self._for_rules = None  # it could not be copied, so the next rule gets a new build
+            return run_rule(self.project.hook(hook), config, self._case(case))
 
     def new_value(self, case: str) -> Any:
         if self.settings.new:

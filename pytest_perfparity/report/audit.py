@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pytest_perfparity.report.model import Report
 from pytest_perfparity.results import Problem, Result, Status, SuitePlan
+from pytest_perfparity.words import listing
 
 
 def audit(report: Report) -> list[Problem]:
@@ -13,15 +14,40 @@ def audit(report: Report) -> list[Problem]:
         if report.ran_all_of(suite) and all(result.status is Status.SKIPPED for result in results):
             problems.append(Problem("all-skipped", f"{suite.name}: every check was skipped, so nothing was guarded"))
         else:
-            problems += _idle_checks(suite, results)
+            problems += _idle_checks(suite, results, report)
+        problems += [Problem("stale-waiver", message) for message, certain in idle_waivers(suite, report) if certain]
     return [problem for problem in problems if problem not in report.problems]
 
 
-def _idle_checks(suite: SuitePlan, results: list[Result]) -> Iterator[Problem]:
+def _idle_checks(suite: SuitePlan, results: list[Result], report: Report) -> Iterator[Problem]:
     for check in suite.configured:
+        if check == "legacy" and report.legacy_ref:
+            continue  # a whole suite may be new
         planned = sum(check in case.checks for case in suite.cases)
         skipped = sum(result.check == check and result.status is Status.SKIPPED for result in results)
         if skipped == planned:
             cause = "skipped every case" if planned else "applies to no case"
             fix = "give it a case to judge, or take it out of the settings"
             yield Problem("idle-check", f"{suite.name}: the `{check}` check {cause}; {fix}")
+
+
+def idle_waivers(suite: SuitePlan, report: Report) -> Iterator[tuple[str, bool]]:
+    """A message for each waiver that covered nothing in a run of all its checks, and whether it surely is stale."""
+    results = {result.id: result for result in report.results if result.suite == suite.name}
+    used = {entry.waiver for result in results.values() for entry in result.waived}
+    for index, waiver in enumerate(suite.waivers):
+        named = list(filter(waiver.names, suite.check_ids()))
+        if index in used or not all(check in results for check in named):
+            continue
+        scope = f"{waiver.check} {listing(waiver.paths)}".strip() + (
+            f" in {listing(waiver.cases)}" if waiver.cases else ""
+        )
+        subject = f"{suite.name}: the waiver for {scope} ({waiver.reason})"
+        # `legacy` is the hook in one run and a revision in another, and a waiver is written for one of them.
+        for_other_side = waiver.check == "legacy" and ("legacy" in suite.configured) == bool(report.legacy_ref)
+        if waiver.expired:
+            yield f"{subject} expired on {waiver.until}; mend the difference and delete it, or move its date", True
+        elif for_other_side or any(results[check].status in (Status.SKIPPED, Status.ERROR) for check in named):
+            yield f"{subject} covered nothing, but not every check that it is for was judged", False
+        else:
+            yield f"{subject} {'covers nothing' if named else 'names no check that exists'}; delete it", True

@@ -2,10 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 
 from pytest_perfparity.names import Fields
+from pytest_perfparity.report.audit import idle_waivers
 from pytest_perfparity.report.causes import Cause, causes_of
 from pytest_perfparity.report.model import Report
 from pytest_perfparity.report.who import who_is_hit
@@ -112,6 +113,7 @@ class Digest:
             self._by_message("Other mismatches", Status.MISMATCHED),
             self._by_cause("Accepted into the goldens", Status.UPDATED, accepted),
             self._by_message("Updated", Status.UPDATED),
+            self._listed("Waived", Status.WAIVED, list(self._waivers())),
             self._by_message("Skipped", Status.SKIPPED),
             self._by_message("Passed with a note", Status.PASSED),
             self._listed("Notes", Status.PASSED, list(self._notes())),
@@ -168,8 +170,27 @@ class Digest:
         noun = _NOUNS.get(self._kinds.get(suite, ""), "case")
         return who_is_hit(list(dict.fromkeys(cases)), among, f"selected {noun}" if suite in self._partial else noun)
 
+    def _waivers(self) -> Iterator[Entry]:
+        for suite in self.report.suites:
+            uses = [
+                (result, entry)
+                for result in self.report.results
+                if result.suite == suite.name
+                for entry in result.waived
+            ]
+            for index, waiver in enumerate(suite.waivers):
+                if own := [(result, entry) for result, entry in uses if entry.waiver == index]:
+                    group = self._entry_of_group([result for result, _ in own])
+                    paths = dict.fromkeys(found.path for _, entry in own for found in entry.differences)
+                    title = waiver.reason + (f" (until {waiver.until})" if waiver.until else "")
+                    details = (f"at {listing(paths, self._most_variants)}",) if paths else ()
+                    yield replace(group, title=title, details=details)
+
     def _notes(self) -> Iterator[Entry]:
         most = self._most_variants and 5
+        if self.report.legacy_ref:
+            yield Entry(f"The legacy side is the revision {self.report.legacy_ref}.")
+        yield from map(Entry, self.report.notes)
         if removed := self.report.removed:
             yield Entry(f"Removed {count_of(len(removed), 'golden')} without a case: {listing(removed, most)}")
         for suite in self.report.suites:
@@ -183,6 +204,7 @@ class Digest:
                 yield Entry(f"Not imported, by a `skip` entry: {listing(suite.unimported, most)}", suite.name)
             if redacted := sorted({path for result in results for path in result.redacted}):
                 yield Entry(f"Secrets, not compared: {listing(redacted, most)}", suite.name)
+            yield from (Entry(message) for message, certain in idle_waivers(suite, self.report) if not certain)
             used = {glob for result in results for glob in result.ignored}
             if (idle := [glob for glob in suite.ignore if glob not in used]) and self.report.ran_all_of(suite):
                 yield Entry(f"`ignore` globs that matched nothing: {listing(idle)}", suite.name)

@@ -20,6 +20,9 @@ class Report:
     command: str = "pytest --perfparity-only"
     #: The orphaned goldens that an update removed.
     removed: list[str] = field(default_factory=list)
+    #: The revision that was the legacy side, if one was.
+    legacy_ref: str | None = None
+    notes: list[str] = field(default_factory=list)
 
     def planned(self) -> list[CheckId]:
         return [check for suite in self.suites for check in suite.check_ids()]
@@ -61,6 +64,8 @@ class Report:
             ],
             "golden_changes": [],
             "removed": self.removed,
+            "legacy_ref": self.legacy_ref,
+            "notes": self.notes,
             "command": self.command,
             "results": [result.to_json() for result in self.results],
             "suites": [suite.to_json() for suite in self.suites],

@@ -48,7 +48,9 @@ class Collection:
         try:
             self._project.open()
             self._suites = find_suites(self._project)
-            self._errors = list(dict.fromkeys(error for suite in self._suites.values() for error in suite.errors))
+            self._errors = list(
+                dict.fromkeys(error for suite in self._suites.values() for error in suite.collection_errors())
+            )
         except UserError as error:
             self._errors = [str(error)]
         if self._errors:

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from pytest_perfparity.errors import UserError
 from pytest_perfparity.gate.project import Options, Project
 from pytest_perfparity.report.files import check_report_path
+from pytest_perfparity.report.model import Report
 from pytest_perfparity.session.collection import Collection
 from pytest_perfparity.session.summary import Summary
 from pytest_perfparity.session.tally import Tally
@@ -42,6 +44,13 @@ def _register(config: pytest.Config, project: Project) -> None:
     node_id = Path(os.path.relpath(file, base)).as_posix()
     collection = Collection(config, project, node_id, _take_selection(config, file))
     config.pluginmanager.register(collection, "perfparity-collection")
+    additions: list[Callable[[Report], None]] = []
+    if ref := config.option.perfparity_legacy_ref:
+        from pytest_perfparity.session.legacy_ref import LegacyRef
+
+        legacy_ref = LegacyRef(config, project, ref)
+        config.pluginmanager.register(legacy_ref, "perfparity-legacy-ref")
+        additions.append(legacy_ref.add_to)
     if hasattr(config, "workerinput"):
         return  # an xdist worker only runs checks; the controller counts, writes and reports
 
@@ -51,7 +60,9 @@ def _register(config: pytest.Config, project: Project) -> None:
     command = "pytest --perfparity-only"
     if given := config.option.perfparity_settings:
         command += f" --perfparity-settings={shlex.quote(given)}"
-    tally = Tally(project, collection, report_paths, command)
+    if ref:
+        command += f" --perfparity-legacy-ref={shlex.quote(ref)}"
+    tally = Tally(project, collection, report_paths, command, additions)
     config.pluginmanager.register(tally, "perfparity-tally")
     config.pluginmanager.register(Summary(tally, node_id), "perfparity-summary")
 

@@ -1,6 +1,6 @@
 """The part of the gate that runs once: it gathers results, decides the exit code and writes reports."""
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from pathlib import Path
 from typing import Any
 
@@ -20,11 +20,19 @@ from pytest_perfparity.session.goldens import Goldens
 
 
 class Tally:
-    def __init__(self, project: Project, collection: Collection, report_paths: list[Path], command: str) -> None:
+    def __init__(
+        self,
+        project: Project,
+        collection: Collection,
+        report_paths: list[Path],
+        command: str,
+        additions: list[Callable[[Report], None]],
+    ) -> None:
         self._project = project
         self._collection = collection
         self._report_paths = report_paths
         self._command = command
+        self._additions = additions
         self._goldens = Goldens(project)
         self._results: dict[CheckId, Result] = {}
         self._from_workers: list[str] = []
@@ -64,6 +72,8 @@ class Tally:
         self.report = report = self._assemble()
         if not session.config.option.collectonly:
             self._goldens.settle_orphans(report)
+            for add_to in self._additions:
+                add_to(report)
             report.problems += audit(report)
         for path in self._report_paths:
             try:

@@ -1,6 +1,6 @@
 """The settings of a flops suite."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pytest_perfparity.files.table import Table
 from pytest_perfparity.settings.suite import COMMON_KEYS, SuiteSettings, read_common, read_hook
@@ -26,6 +26,9 @@ class FlopSettings(SuiteSettings):
     def hooks(self) -> list[str]:
         return [hook for hook in (self.describe, self.new, self.legacy) if hook]
 
+    def new_side(self) -> "FlopSettings":
+        return replace(self, legacy=None)
+
 
 def read_flops(name: str, table: Table) -> FlopSettings:
     table.allow(*KEYS, *COMMON_KEYS)
@@ -43,7 +46,7 @@ def read_flops(name: str, table: Table) -> FlopSettings:
         raise table.error("reference_tolerance", 'has no effect without a `convention`, such as "megatron-lm"')
     return FlopSettings(
         name,
-        read_common(table),
+        read_common(table, ["legacy", "reference", "accounting", *LAWS]),
         configs=table.one_or_more("configs"),
         from_recipes=table.text("from_recipes", None),
         describe=read_hook(table, "describe"),

@@ -1,14 +1,16 @@
 """The keys that every kind of suite has."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import ClassVar
 
 from pytest_perfparity.files.table import Table, is_number, is_text
 from pytest_perfparity.names import FieldRule, NameGrammar
 from pytest_perfparity.paths import parse_path
+from pytest_perfparity.settings.waivers import Waiver, read_waiver
 
-COMMON_KEYS = ("name_pattern", "fields", "exclude", "ignore", "tolerance", "skip")
+COMMON_KEYS = ("name_pattern", "fields", "exclude", "ignore", "tolerance", "skip", "waive")
 
 _HOOK = re.compile(r"[^\W\d]\w*(\.\w+)*:[^\W\d]\w*(\.\w+)*")
 
@@ -28,6 +30,7 @@ class CommonSettings:
     ignore: tuple[str, ...]
     tolerance: dict[str, float]
     skip: tuple[SkipEntry, ...]
+    waive: tuple[Waiver, ...]
 
 
 @dataclass(frozen=True)
@@ -40,8 +43,16 @@ class SuiteSettings:
         """Every hook that the suite names."""
         raise NotImplementedError
 
+    def asserting_hooks(self) -> list[str]:
+        """The hooks whose `assert` statements pytest should explain."""
+        return []
 
-def read_common(table: Table) -> CommonSettings:
+    def new_side(self) -> "SuiteSettings | None":
+        """The settings without all that an old revision does not need to build the cases, if it can."""
+        return None
+
+
+def read_common(table: Table, waivable: Collection[str]) -> CommonSettings:
     ignore = table.texts("ignore")
     table.checked("ignore", lambda: list(map(parse_path, ignore)))
     return CommonSettings(
@@ -50,6 +61,7 @@ def read_common(table: Table) -> CommonSettings:
         ignore=ignore,
         tolerance=_read_tolerance(table.table("tolerance")),
         skip=tuple(map(_read_skip, table.tables("skip"))),
+        waive=tuple(read_waiver(entry, waivable) for entry in table.tables("waive")),
     )
 
 

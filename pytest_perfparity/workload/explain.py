@@ -110,7 +110,6 @@ def _wrong_blocks(workload: Workload, convention: Convention) -> Iterator[Guess]
     for words, change in (
         ("the MLPs were not gated (two matrices, not three)", setting(Mlp | Experts, gated=False)),
         ("the MLPs were gated (three matrices, not two)", setting(Mlp | Experts, gated=True)),
-        ("the experts were not gated (two matrices, not three)", setting(Experts, gated=False)),
         ("attention had no output gate", setting(Attention, gated=False)),
         ("the shared experts were left out", setting(Experts, shared_size=0)),
     ):

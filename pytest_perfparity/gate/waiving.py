@@ -1,0 +1,64 @@
+"""Applying a suite's waivers to a mismatch."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from pytest_perfparity.files.table import is_number
+from pytest_perfparity.paths import Globs, parse_path
+from pytest_perfparity.results import ABSENT, Difference, Result, Status, Waived, WaiverPlan
+from pytest_perfparity.settings.waivers import Waiver
+from pytest_perfparity.snapshot import tree as trees
+from pytest_perfparity.snapshot.diff import is_close
+
+# TOML has no null, so these are pinned by the words that the report shows.
+_WORDS = ((None, "None"), (None, "null"), (ABSENT, "(absent)"))
+
+
+class Waivers:
+    def __init__(self, waivers: Sequence[Waiver], pin_tolerance: float | None) -> None:
+        self._pin_tolerance = pin_tolerance
+        self._entries = [(waiver, _plan_of(waiver), Globs(waiver.paths)) for waiver in waivers]
+
+    def plans(self) -> tuple[WaiverPlan, ...]:
+        return tuple(plan for _, plan, _ in self._entries)
+
+    def apply(self, result: Result) -> Result:
+        if result.status is not Status.MISMATCHED:
+            return result
+        waived = []
+        for index, (waiver, plan, globs) in enumerate(self._entries):
+            if plan.expired or not plan.names(result.id):
+                continue
+            covered = tuple(found for found in result.differences if self._covers(waiver, globs, found))
+            if covered or not (waiver.paths or result.differences):
+                waived.append(Waived(index, waiver.reason, covered))
+        if not waived:
+            return result
+        gone = {id(found) for entry in waived for found in entry.differences}
+        left = tuple(found for found in result.differences if id(found) not in gone)
+        if left:
+            return replace(result, differences=left, waived=tuple(waived))
+        reasons = "; ".join(dict.fromkeys(entry.reason for entry in waived))
+        return replace(result, status=Status.WAIVED, message=reasons, differences=(), waived=tuple(waived))
+
+    def _covers(self, waiver: Waiver, globs: Globs, difference: Difference) -> bool:
+        return (
+            bool(globs.covering(parse_path(difference.path)))
+            and self._fits(waiver.expected, difference.expected)
+            and self._fits(waiver.actual, difference.actual)
+        )
+
+    def _fits(self, pin: Any, value: Any) -> bool:
+        if pin is ABSENT or any(value is special and pin == word for special, word in _WORDS):
+            return True
+        if self._pin_tolerance is not None and is_number(pin) and is_number(value):
+            return is_close(pin, value, self._pin_tolerance)
+        if isinstance(value, dict) and not isinstance(pin, dict):  # a tuple or set is pinned as a list
+            value = value.get(trees.ITEMS, value.get(trees.VALUE, value))
+        return trees.inline(trees.to_json(pin)) == trees.inline(value)
+
+
+def _plan_of(waiver: Waiver) -> WaiverPlan:
+    until = waiver.until.isoformat() if waiver.until else ""
+    return WaiverPlan(waiver.reason, waiver.check, waiver.paths, waiver.cases, until, waiver.has_expired)

@@ -1,0 +1,55 @@
+"""The `waive` entries of a suite."""
+
+import datetime
+from collections.abc import Collection
+from dataclasses import dataclass
+from typing import Any
+
+from pytest_perfparity.files.table import Table
+from pytest_perfparity.names import matches_any
+from pytest_perfparity.paths import parse_path
+from pytest_perfparity.results import ABSENT
+from pytest_perfparity.words import suggestion
+
+KEYS = ("reason", "check", "path", "cases", "expected", "actual", "until")
+
+
+@dataclass(frozen=True)
+class Waiver:
+    reason: str
+    check: str
+    paths: tuple[str, ...]
+    cases: tuple[str, ...]
+    #: ABSENT where the value is not pinned.
+    expected: Any
+    actual: Any
+    until: datetime.date | None
+
+    @property
+    def has_expired(self) -> bool:
+        return self.until is not None and self.until < datetime.date.today()
+
+
+def read_waiver(table: Table, checks: Collection[str]) -> Waiver:
+    """`checks` are those of the suite that may be waived."""
+    table.allow(*KEYS)
+    table.require("reason", 'reason = "retuned on purpose"')
+    table.require("check", 'check = "legacy"')
+    check, paths = table.text("check", ""), table.one_or_more("path")
+    if check == "golden":
+        raise table.error("check", "`golden` cannot be waived; accept the change with --update-golden, or `ignore` it")
+    if not any(matches_any(known, [check]) for known in checks):
+        raise table.error("check", f"this suite has no check {check!r}; {suggestion(check, checks)}")
+    table.checked("path", lambda: list(map(parse_path, paths)))
+    if not paths and ("expected" in table or "actual" in table):
+        raise table.error("path", "is missing; `expected` and `actual` pin the values at a path")
+    pins = table.content.get("expected", ABSENT), table.content.get("actual", ABSENT)
+    return Waiver(table.text("reason", ""), check, paths, table.one_or_more("cases"), *pins, _read_date(table))
+
+
+def _read_date(table: Table) -> datetime.date | None:
+    given = table.content.get("until")
+    try:
+        return None if given is None else datetime.datetime.fromisoformat(str(given)).date()
+    except ValueError:
+        raise table.error("until", f"must be a date, such as 2027-03-31, not {given!r}") from None
