@@ -12,7 +12,9 @@ def bridge_flops(case):
     config, layout = case.config, case.layout
     model = config.model
     model.tensor_model_parallel_size = layout.tp
-    # The calculator reads two sizes that a recipe may leave for finalising to fill in.
+    # The calculator reads three things that a recipe leaves for finalising to fill in.
+    if getattr(model, "hybrid_layer_pattern", None) and "/" not in model.hybrid_layer_pattern:
+        model.hybrid_layer_pattern += f"/{model.mtp_hybrid_override_pattern or '*E'}" * (model.mtp_num_layers or 0)
     model.ffn_hidden_size = model.ffn_hidden_size or 4 * model.hidden_size
     model.vocab_size = (
         model.vocab_size or config.tokenizer.vocab_size or pytest.skip("the tokenizer sets the vocabulary")

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
 from pytest_perfparity.files.table import Table
 from pytest_perfparity.flops.calculator import Calculator, Outputs, Trial
@@ -12,7 +11,7 @@ from pytest_perfparity.flops.configs import read_config
 from pytest_perfparity.gate.comparing import ComparingSuite
 from pytest_perfparity.gate.project import Project
 from pytest_perfparity.gate.suite import Suite, Verdict
-from pytest_perfparity.recipes.case import private_copy
+from pytest_perfparity.recipes.suite import RecipeSuite
 from pytest_perfparity.results import Status
 from pytest_perfparity.settings.flops import FlopSettings
 from pytest_perfparity.settings.suite import SuiteSettings
@@ -27,10 +26,10 @@ class FlopSuite(ComparingSuite[FlopSettings]):
     def __init__(self, settings: FlopSettings, project: Project) -> None:
         super().__init__(settings, project)
         self._workloads: dict[str, Workload] = {}
-        self._recipes: ComparingSuite[SuiteSettings] | None = None
+        self._recipes: RecipeSuite | None = None
 
     def find_cases(self, earlier: Mapping[str, Suite[SuiteSettings]]) -> None:
-        if isinstance(recipes := earlier.get(self.settings.from_recipes or ""), ComparingSuite):
+        if isinstance(recipes := earlier.get(self.settings.from_recipes or ""), RecipeSuite):
             self._find_in_recipes(recipes)
         else:
             self._find_in_configs()
@@ -40,7 +39,7 @@ class FlopSuite(ComparingSuite[FlopSettings]):
             return f"suite {self._recipes.name} gave it none"
         return f"no file matches {', '.join(self.settings.configs)}"
 
-    def _find_in_recipes(self, recipes: ComparingSuite[SuiteSettings]) -> None:
+    def _find_in_recipes(self, recipes: RecipeSuite) -> None:
         self._recipes = recipes
         self.skips += recipes.skips  # a recipe that cannot be built there cannot be built here
         self.unimported += recipes.unimported
@@ -101,12 +100,8 @@ class FlopSuite(ComparingSuite[FlopSettings]):
         return Calculator(hook, self.project, partial(self._case, case)).outputs(self._workload(case))
 
     def _case(self, name: str, workload: Workload | None) -> FlopCase:
-        build = partial(self._build, self._recipes, name) if self._recipes else None
+        build = partial(self._recipes.private_config, name) if self._recipes else None
         return FlopCase(name, self.cases[name].fields, workload, build)
-
-    @staticmethod
-    def _build(recipes: ComparingSuite[SuiteSettings], name: str) -> Any:
-        return private_copy(recipes.new_value(name))
 
     def _workload(self, name: str) -> Workload | None:
         if name not in self._workloads and self.settings.describe:

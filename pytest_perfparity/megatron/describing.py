@@ -19,7 +19,7 @@ def describe(case: Any) -> dict[str, Any]:
     layout = layout_of(config, gpus_in_name(case) if case.fields.get("gpus") else 1)
     batch, micro_batch = required(config, "train.global_batch_size"), optional(config, "train.micro_batch_size", 1)
     workload = {
-        "model": _model(required(config, "model")),
+        "model": _model(required(config, "model"), optional(config, "tokenizer.vocab_size")),
         "batch": batch,
         "seq_len": required(config, "model.seq_length"),
         "mtp": optional(config, "model.mtp_num_layers", 0),
@@ -39,7 +39,7 @@ def describe(case: Any) -> dict[str, Any]:
     return workload
 
 
-def _model(model: Any) -> dict[str, Any]:
+def _model(model: Any, tokenizer_vocab: int | None) -> dict[str, Any]:
     """Providers are told apart by what they contain, so the `model_type` is that of an equal architecture."""
     get = partial(optional, model)
     hidden, heads = required(model, "hidden_size"), required(model, "num_attention_heads")
@@ -50,7 +50,7 @@ def _model(model: Any) -> dict[str, Any]:
         "num_key_value_heads": get("num_query_groups", heads),
         "head_dim": get("kv_channels", hidden // heads),
         "intermediate_size": get("ffn_hidden_size", 4 * hidden),
-        "vocab_size": get("vocab_size"),
+        "vocab_size": get("vocab_size", tokenizer_vocab),
         "make_vocab_size_divisible_by": get("make_vocab_size_divisible_by"),
     }
     if get("num_moe_experts"):

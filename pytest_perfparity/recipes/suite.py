@@ -21,8 +21,7 @@ class RecipeSuite(ComparingSuite[RecipeSettings]):
     def __init__(self, settings: RecipeSettings, project: Project) -> None:
         super().__init__(settings, project)
         self._builders: dict[str, Callable[..., Any]] = {}
-        # One build serves all the rules of a case. Ours only read it; the user's get a copy each.
-        self._for_rules: tuple[str, Any] | None = None
+        self._built: tuple[str, Any] | None = None
 
     def find_cases(self, earlier: Mapping[str, Suite[SuiteSettings]]) -> None:
         discovery = Discovery(self.settings, self.project, self.is_excluded)
@@ -88,12 +87,21 @@ class RecipeSuite(ComparingSuite[RecipeSettings]):
         with suppress(UserError):  # the golden check reports a config that cannot be captured
             self.new_snapshot(case)  # it finds the config's secrets, which the rule's words must not show
         with self.project.isolated():
-            if self._for_rules is None or self._for_rules[0] != case:
-                self._for_rules = case, self.new_value(case)
-            config = self._for_rules[1] if is_ours(hook) else private_copy(self._for_rules[1])
-            if config is self._for_rules[1] and not is_ours(hook):
-                self._for_rules = None  # it could not be copied, so the next rule gets a new build
+            config = self._shared_config(case) if is_ours(hook) else self.private_config(case)  # ours only read
             return run_rule(self.project.hook(hook), config, self._case(case))
+
+    def private_config(self, case: str) -> Any:
+        """The case's config, for a hook that may change it."""
+        shared = self._shared_config(case)
+        config = private_copy(shared)
+        if config is shared:
+            self._built = None  # it could not be copied, so the next hook gets a new build
+        return config
+
+    def _shared_config(self, case: str) -> Any:
+        if self._built is None or self._built[0] != case:
+            self._built = case, self.new_value(case)
+        return self._built[1]
 
     def new_value(self, case: str) -> Any:
         if self.settings.new:

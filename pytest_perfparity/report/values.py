@@ -49,7 +49,7 @@ def _rounded_apart(old: float, new: float) -> tuple[str, str]:
     for digits in range(5, 18):
         if f"{old:.{digits}g}" != f"{new:.{digits}g}":
             return f"{old:.{digits}g}", f"{new:.{digits}g}"
-    return repr(old), repr(new)
+    return (f"{old:.5g}",) * 2 if old == new else (repr(old), repr(new))
 
 
 def show_result(result: Result) -> str:

@@ -46,6 +46,16 @@ def test_goldens_hold_in_another_folder_under_another_hash_seed(recorded, tmp_pa
     for suite, at_least in (("perf", 430), ("calculator", 390)):
         assert cases(report, suite, "golden", "passed") == cases(update, suite, "golden", "updated")
         assert len(cases(report, suite, "golden", "passed")) >= at_least
+    assert len(cases(report, "calculator", "reference", "passed")) >= 360
+    assert len(cases(report, "calculator", "layout", "passed")) >= 400
+
+
+def test_tokens_counted_once_for_each_chunk_break_the_layout_law(recorded, tmp_path):
+    folder = shutil.copytree(recorded[0], tmp_path / "broken")
+    hooks = folder / "bridge_hooks.py"
+    hooks.write_text(hooks.read_text().replace("vp_stage=chunk", "vp_stage=None"))
+    code, report = gate(folder, "perfparity.toml::calculator::llama3_8b_pretrain_8gpu_h100_bf16_config::layout", seed=3)
+    assert code == 1 and "under pp=2 vpp=2 it is x2" in report["results"][0]["message"]
 
 
 def test_one_flipped_default_is_one_cause(recorded, tmp_path):
