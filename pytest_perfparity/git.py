@@ -40,6 +40,15 @@ def git_line(folder: Path, *arguments: str) -> str | None:
         return None
 
 
+def enclosing_repository(folder: Path) -> Path | None:
+    """The top of the checkout, found without running git."""
+    return next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
+
+
+def folder_in_repository(folder: Path) -> str:
+    return folder.relative_to(enclosing_repository(folder) or folder).as_posix()
+
+
 def current_commit(folder: Path) -> str | None:
     return git_line(folder, "rev-parse", "--verify", "--quiet", "HEAD")
 
@@ -50,6 +59,10 @@ def repository_of(folder: Path) -> Path:
     except GitError as error:
         cause = str(error).partition("\n")[0]
         raise UserError(f"comparing with a revision needs a git checkout, and {cause}") from None
+
+
+def label_of(ref: str, commit: str) -> str:
+    return commit[:10] if commit.startswith(ref) else f"{ref} ({commit[:10]})"
 
 
 def is_shallow(repository: Path) -> bool:

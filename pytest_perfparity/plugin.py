@@ -18,6 +18,19 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     group.addoption("--perfparity-only", action="store_true", help="Run the gate alone, without ordinary tests.")
     group.addoption(
+        "--perfparity-accept",
+        action="append",
+        default=[],
+        metavar="GLOB",
+        help="With --update-golden: take only the changes at matching paths, such as 'optimizer.*'; "
+        "or take a worse run as the baseline: speed, memory or loss. Repeatable.",
+    )
+    group.addoption(
+        "--perfparity-base",
+        metavar="REF",
+        help="Also report how the goldens differ from those at the merge base with git revision REF.",
+    )
+    group.addoption(
         "--perfparity-report",
         action="append",
         default=[],
@@ -48,7 +61,8 @@ def pytest_load_initial_conftests(
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    flagged = any(value for name, value in vars(config.option).items() if name.startswith("perfparity"))
+    given = (value for name, value in vars(config.option).items() if name.startswith("perfparity"))
+    flagged = any(value or value == "" for value in given)
     names_a_check = any(".toml::" in argument for argument in config.args)
     if config.getoption(_OWN_UPDATE_FLAG):
         config.option.update_golden = True  # for a conftest that defines the flag later, during collection

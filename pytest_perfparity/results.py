@@ -126,6 +126,17 @@ class Result:
 
 
 @dataclass(frozen=True, slots=True)
+class GoldenChange:
+    """How one golden differs from the one at the merge base."""
+
+    suite: str
+    case: str
+    #: "removed", "changed" or "added".
+    kind: str
+    differences: tuple[Difference, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Problem:
     """A failure of the run that belongs to no check."""
 
@@ -152,7 +163,8 @@ class CasePlan:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "CasePlan":
-        place = dict(data.get("fields", {})), str(data.get("file", "")), int(data.get("line", 0))
+        fields = {key: v if v is None or type(v) is int else str(v) for key, v in data.get("fields", {}).items()}
+        place = fields, str(data.get("file", "")), int(data.get("line", 0))
         return cls(str(data["name"]), _texts(data, "checks"), *place)
 
 

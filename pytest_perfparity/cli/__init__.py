@@ -1,18 +1,19 @@
 """The `perfparity` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
-from pytest_perfparity.cli import flops
+from pytest_perfparity.cli import comment, diff, flops, report
 from pytest_perfparity.errors import UserError
 from pytest_perfparity.report.values import inert, visible
 from pytest_perfparity.secrets import Secrets
 
-COMMANDS = (flops,)
+COMMANDS = (diff, report, comment, flops)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -33,11 +34,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
         command = commands.add_parser(module.__name__.rpartition(".")[2], help=summary, description=module.__doc__)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a terminal that is not UTF-8 must not end the report
     try:
         options = parser.parse_args(arguments)
         return int(options.run(options))
     except UserError as error:
         print(inert(visible(Secrets().scrub(f"perfparity: {error}"))), file=sys.stderr)
+        return 2
+    except RecursionError:
+        print("perfparity: the input nests too deeply to be read; flatten it", file=sys.stderr)
         return 2
     except KeyboardInterrupt:
         return 130

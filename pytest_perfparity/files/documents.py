@@ -46,6 +46,8 @@ class StrictLoader(_SafeLoader):  # type: ignore[misc]
 
 
 StrictLoader.add_constructor(None, StrictLoader.construct_undefined)
+# yaml.dump writes a tuple so. It is data, unlike the other python tags.
+StrictLoader.add_constructor(_TAG + "python/tuple", lambda loader, node: tuple(loader.construct_sequence(node, True)))
 for _kind, _pattern in _NUMBERS.items():
     StrictLoader.add_implicit_resolver(_TAG + _kind, re.compile(f"(?:{_pattern})$"), list("-+.0123456789"))
 
@@ -55,10 +57,10 @@ def read_document(path: Path, label: str) -> Any:
     return load_json(text, label) if path.suffix.lower() == ".json" else load_yaml(text, label)
 
 
-def load_yaml(text: str, label: str, loader: type[StrictLoader] = StrictLoader) -> Any:
+def load_yaml(text: str, label: str) -> Any:
     try:
         _check_limits(text, label)
-        return yaml.load(text, loader)
+        return yaml.load(text, StrictLoader)
     except yaml.MarkedYAMLError as error:
         line = f":{error.problem_mark.line + 1}" if error.problem_mark else ""
         cause = " ".join(filter(None, (error.context, error.problem)))

@@ -9,7 +9,9 @@ from pytest_perfparity.errors import UserError
 from pytest_perfparity.files.text import decode
 from pytest_perfparity.gate.project import Project
 from pytest_perfparity.gate.suite import S, Suite, Verdict, verdict_on
-from pytest_perfparity.results import Difference, Status
+from pytest_perfparity.paths import Globs
+from pytest_perfparity.results import Status
+from pytest_perfparity.snapshot.accepting import with_changes_at
 from pytest_perfparity.snapshot.capture import Capturer, Snapshot
 from pytest_perfparity.snapshot.diff import Tolerances, differences, without
 from pytest_perfparity.snapshot.golden import NewerFormat, golden_text, parse_beside
@@ -24,6 +26,7 @@ class ComparingSuite(Suite[S]):
         super().__init__(settings, project)
         self.capturer = Capturer(project.root, project.secrets, settings.common.ignore)
         self.tolerances = Tolerances(settings.common.tolerance, self.default_tolerance)
+        self._accept = Globs(project.options.accept)
         # A case's checks run one after another, so one remembered snapshot saves most second builds.
         self._latest: tuple[str, Snapshot] | None = None
 
@@ -66,9 +69,9 @@ class ComparingSuite(Suite[S]):
         return replace(verdict, redacted=new.redacted, ignored=new.ignored)
 
     def _against_golden(self, case: str, tree: Tree) -> Verdict:
-        updating = self.project.options.update
-        text = golden_text(tree)
-        label = self.store.label(case)
+        options = self.project.options
+        takes_all = options.update and not options.accept
+        text, label = golden_text(tree), self.store.label(case)
         try:
             stored = self.store.read(case)
             if stored == text.encode():
@@ -77,21 +80,29 @@ class ComparingSuite(Suite[S]):
         except NewerFormat:
             raise
         except UserError as error:
-            if not updating:
-                return Verdict(Status.MISMATCHED, f"damaged golden: {error} (--update-golden replaces it)")
-            return self._update(case, tree, text, "replaced a damaged golden")
+            if takes_all:
+                return self._stored(case, tree, Verdict(Status.UPDATED, "replaced a damaged golden", golden=text))
+            return Verdict(Status.MISMATCHED, f"damaged golden: {error} (--update-golden replaces it)")
         if whole is None:
-            return self._update(case, tree, text, "new golden") if updating else Verdict(Status.MISMATCHED, NO_GOLDEN)
+            if takes_all:
+                return self._stored(case, tree, Verdict(Status.UPDATED, "new golden", golden=text))
+            return Verdict(Status.MISMATCHED, NO_GOLDEN)
 
         golden = without(whole, self.capturer.ignore)
         found = differences(golden, tree, self.tolerances)
-        if updating and found:
-            return self._update(case, tree, text, "", found)
-        if updating and differences(whole, golden):
-            return self._update(case, tree, text, "dropped the paths that `ignore` now covers")
+        if takes_all and (found or differences(whole, golden)):
+            message = "" if found else "dropped the paths that `ignore` now covers"
+            return self._stored(case, tree, Verdict(Status.UPDATED, message, accepted=found, golden=text))
+        if options.accept and found:
+            mixed = with_changes_at(golden, tree, self._accept)
+            if taken := differences(golden, mixed, self.tolerances):
+                left = differences(mixed, tree, self.tolerances)
+                status = Status.MISMATCHED if left else Status.UPDATED
+                return self._stored(case, tree, Verdict(status, "", left, taken, golden_text(mixed)))
         return verdict_on(found)
 
-    def _update(self, case: str, tree: Tree, text: str, message: str, found: tuple[Difference, ...] = ()) -> Verdict:
+    def _stored(self, case: str, tree: Tree, update: Verdict) -> Verdict:
+        """The update, if a second build gives the same. A golden of a value that varies would fail at random."""
         again = self._capture(self.new_value, case, "new")
         if unstable := differences(tree, again.tree, self.tolerances):
             paths = listing((difference.path for difference in unstable), 8)
@@ -99,4 +110,4 @@ class ComparingSuite(Suite[S]):
                 f"does not repeat: two builds differ at {paths}, so no golden was written; "
                 "make these values fixed, or add them to `ignore`"
             )
-        return Verdict(Status.UPDATED, message, accepted=found, golden=text)
+        return update

@@ -27,6 +27,8 @@ class Options:
     """What the command line asks of the checks."""
 
     update: bool = False
+    #: If given, an update takes only the changes at these path globs.
+    accept: tuple[str, ...] = ()
 
 
 class MissingModule(UserError):

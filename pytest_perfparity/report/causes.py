@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from pytest_perfparity.paths import ROOT
 from pytest_perfparity.report.values import show_difference
-from pytest_perfparity.results import CheckId, Difference
+from pytest_perfparity.results import CheckId, Difference, GoldenChange
 
 
 @dataclass(frozen=True)
@@ -39,3 +40,12 @@ def causes_of(found: Iterable[tuple[CheckId, Iterable[Difference]]]) -> list[Cau
             hits.setdefault((check.suite, check.check, difference.path), []).append((check.case, difference))
     causes = [Cause(*key, of_cause) for key, of_cause in hits.items()]
     return sorted(causes, key=lambda cause: (-len(cause.cases), cause.suite, cause.check, cause.path))
+
+
+def golden_causes(changes: Iterable[GoldenChange]) -> list[Cause]:
+    """Removed goldens first, as they are lost coverage; added ones last. A cause's `check` is its kind."""
+    causes = causes_of(
+        (CheckId(change.suite, change.case, change.kind), change.differences or [Difference(ROOT)])
+        for change in changes
+    )
+    return sorted(causes, key=lambda cause: (cause.check != "removed", cause.check == "added"))

@@ -1,5 +1,6 @@
 """What a report says, in the order in which it says it. The renderers decide only how it looks."""
 
+import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -7,13 +8,13 @@ from types import MappingProxyType
 
 from pytest_perfparity.names import Fields
 from pytest_perfparity.report.audit import idle_waivers
-from pytest_perfparity.report.causes import Cause, causes_of
+from pytest_perfparity.report.causes import Cause, causes_of, golden_causes
 from pytest_perfparity.report.model import Report
 from pytest_perfparity.report.who import who_is_hit
 from pytest_perfparity.results import CheckId, Result, Status
 from pytest_perfparity.words import count_of, listing
 
-_NOUNS: Mapping[str, str] = MappingProxyType({"recipes": "recipe", "flops": "case", "runs": "run"})
+_NOUNS: Mapping[str, str] = MappingProxyType({"recipes": "recipe", "flops": "case", "runs": "run", "files": "file"})
 
 
 @dataclass(frozen=True)
@@ -21,13 +22,17 @@ class Entry:
     """One cause, reason, problem or note."""
 
     title: str
-    #: The suite and check, as `perf · legacy`.
-    scope: str = ""
+    suite: str = ""
+    check: str = ""
     cases: list[str] = field(default_factory=list)
     who: str = ""
     #: Each distinct change, and who has it.
     variants: list[tuple[str, str]] = field(default_factory=list)
     details: tuple[str, ...] = ()
+
+    @property
+    def scope(self) -> str:
+        return " · ".join(filter(None, (self.suite, self.check)))
 
     @property
     def size(self) -> str:
@@ -58,14 +63,14 @@ class Digest:
         self._most_variants = most_variants
         self._width = width
         self._kinds = {suite.name: suite.kind for suite in report.suites}
-        fields = {(suite.name, case.name): case.fields for suite in report.suites for case in suite.cases}
+        self._fields = {(suite.name, case.name): case.fields for suite in report.suites for case in suite.cases}
         self._results = {result.id: result for result in report.results}
         ran = {(result.suite, result.check) for result in report.results}
         self._partial = {check.suite for check in report.missing() if (check.suite, check.check) in ran}
         self._ran: dict[tuple[str, str], dict[str, Fields]] = {}
         self._judged: dict[tuple[str, str], dict[str, Fields]] = {}
         for result in report.results:
-            of_case = fields.get((result.suite, result.case), {})
+            of_case = self._fields.get((result.suite, result.case), {})
             self._ran.setdefault((result.suite, result.check), {})[result.case] = of_case
             if result.status not in (Status.SKIPPED, Status.ERROR):
                 self._judged.setdefault((result.suite, result.check), {})[result.case] = of_case
@@ -94,6 +99,29 @@ class Digest:
         planned, missing = len(self.report.planned()), len(self.report.missing())
         return f"Partial run: {planned - missing} of {planned} checks." if missing else ""
 
+    def golden_totals(self) -> str:
+        """Empty unless the goldens were compared with a merge base."""
+        kinds = Counter(change.kind for change in self.report.golden_changes)
+        parts = [f"{kinds[kind]:,} {kind}" for kind in ("removed", "changed", "added") if kinds[kind]]
+        if not parts and not self.report.base:
+            return ""
+        return f"Goldens since {self.report.base or 'the merge base'}: {', '.join(parts) or 'no change'}"
+
+    def golden_section(self) -> Section:
+        causes = golden_causes(self.report.golden_changes)
+        entries = []
+        for cause in causes[: self._most_entries]:
+            among = {case: fields for (suite, case), fields in self._fields.items() if suite == cause.suite}
+            if cause.check == "changed":
+                entries.append(self._entry_of(cause, "", among))
+            else:
+                title = f"{cause.check.capitalize()} {count_of(len(cause.cases), 'golden')}"
+                who = (
+                    listing(cause.cases, 10) if cause.check == "removed" else self._who(cause.suite, cause.cases, among)
+                )
+                entries.append(Entry(title, cause.suite, "", cause.cases, who))
+        return Section("Changes to the goldens", Status.UPDATED, entries, len(causes))
+
     def table(self) -> tuple[list[Status], dict[tuple[str, str], Counter[Status]]]:
         """The statuses that occur, and their counts by suite and check."""
         rows: dict[tuple[str, str], Counter[Status]] = {}
@@ -111,6 +139,7 @@ class Digest:
             self._by_message("Errors", Status.ERROR),
             self._by_cause("Mismatches by cause", Status.MISMATCHED, self.causes),
             self._by_message("Other mismatches", Status.MISMATCHED),
+            self.golden_section(),
             self._by_cause("Accepted into the goldens", Status.UPDATED, accepted),
             self._by_message("Updated", Status.UPDATED),
             self._listed("Waived", Status.WAIVED, list(self._waivers())),
@@ -123,10 +152,15 @@ class Digest:
     def next_steps(self) -> list[tuple[str, str]]:
         """What to do, and the command for it."""
         command, steps = self.report.command, []
+        if not command:
+            return []
         failed = [result for result in self.report.results if result.status.fails]
         stale = any(result.check == "golden" and result.status is Status.MISMATCHED for result in failed)
         if stale or any("--update-golden" in problem.message for problem in self.report.problems):
             steps.append(("If the changes to the goldens are intended", f"{command} --update-golden"))
+        if cause := next((cause for cause in self.causes if cause.check == "golden"), None):
+            accept = f"--perfparity-accept={shlex.quote(cause.path)}"
+            steps.append(("To take only one cause, such as the largest", f"{command} --update-golden {accept}"))
         if failed:
             steps.append(("To see every case and value", f"{command} -vv"))
         return steps
@@ -135,20 +169,23 @@ class Digest:
         return Section(title, tone, entries[: self._most_entries], len(entries))
 
     def _by_cause(self, title: str, tone: Status, causes: list[Cause]) -> Section:
-        return Section(title, tone, [self.entry_of(cause) for cause in causes[: self._most_entries]], len(causes))
+        shown = causes[: self._most_entries]
+        entries = [
+            self._entry_of(cause, cause.check, self._judged.get((cause.suite, cause.check), {})) for cause in shown
+        ]
+        return Section(title, tone, entries, len(causes))
 
-    def entry_of(self, cause: Cause) -> Entry:
-        among = self._judged.get((cause.suite, cause.check), {})
-        variants = cause.variants(self._width, percent=self._kinds.get(cause.suite) != "recipes")
+    def _entry_of(self, cause: Cause, check: str, among: Mapping[str, Fields]) -> Entry:
+        variants = cause.variants(self._width, percent=self._kinds.get(cause.suite) in ("flops", "runs"))
         shown = [(change, self._who(cause.suite, cases, among)) for change, cases in variants[: self._most_variants]]
         hidden = len(variants) - len(shown)
         who = self._who(cause.suite, cause.cases, among)
         details: tuple[str, ...] = (f"and {count_of(hidden, 'other change')}; all together in {who}",) if hidden else ()
         # A result's message may say more than its difference, such as the terms of a count.
-        first = self._results[CheckId(cause.suite, cause.cases[0], cause.check)]
-        if more := first.message.split("\n")[1:]:
+        first = self._results.get(CheckId(cause.suite, cause.cases[0], check))
+        if first and (more := first.message.split("\n")[1:]):
             details += (f"for {first.case}:", *more)
-        return Entry(cause.path, f"{cause.suite} · {cause.check}", cause.cases, who, shown, details)
+        return Entry(cause.path, cause.suite, check, cause.cases, who, shown, details)
 
     def _by_message(self, title: str, status: Status) -> Section:
         groups: dict[tuple[str, str], list[Result]] = {}
@@ -161,10 +198,10 @@ class Digest:
     def _entry_of_group(self, results: list[Result]) -> Entry:
         first = results[0]
         cases = list(dict.fromkeys(result.case for result in results))
-        scope = f"{first.suite} · {listing(dict.fromkeys(result.check for result in results), 3)}"
+        checks = listing(dict.fromkeys(result.check for result in results), 3)
         who = self._who(first.suite, cases, self._ran[first.suite, first.check])
         trace = first.trace if self._most_variants is None else first.trace[-2:]
-        return Entry(first.message, scope, cases, who, details=tuple(f"at {frame}" for frame in trace))
+        return Entry(first.message, first.suite, checks, cases, who, details=tuple(f"at {frame}" for frame in trace))
 
     def _who(self, suite: str, cases: Iterable[str], among: Mapping[str, Fields]) -> str:
         noun = _NOUNS.get(self._kinds.get(suite, ""), "case")

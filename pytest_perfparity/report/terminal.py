@@ -43,8 +43,7 @@ def render_terminal(report: Report, width: int, colour: bool, show_all: bool) ->
 
 def _parts(digest: Digest, show_all: bool) -> Iterator[RenderableType]:
     yield Text.assemble((digest.verdict.upper(), f"bold {_COLOURS[digest.verdict]}"), "  ", digest.totals())
-    if coverage := digest.coverage():
-        yield Text(coverage, "yellow")
+    yield from (Text(visible(line), "yellow") for line in (digest.coverage(), digest.golden_totals()) if line)
     if digest.report.results:
         yield Padding(_counts(digest), (1, 0, 0, 0), expand=False)
     for section in digest.sections():

@@ -1,1 +1,1 @@
-"""Another git revision as the legacy side: its files, its imports, and the subprocess that builds it."""
+"""Other git revisions: their goldens, and their code run in a subprocess as the legacy side."""

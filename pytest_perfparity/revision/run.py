@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from pytest_perfparity.errors import UserError
+from pytest_perfparity.git import label_of
 from pytest_perfparity.revision.builds import Builds, Request
 from pytest_perfparity.revision.checkout import Checkout
 from pytest_perfparity.settings.load import Settings
@@ -19,8 +20,7 @@ class Revision:
         self._checkout = Checkout(settings.root, ref)
         # As it is before `env`, `setup` and today's imports change it: the old code makes its own changes.
         self._environment = dict(os.environ)
-        commit = self._checkout.commit
-        self.label = commit[:10] if commit.startswith(ref) else f"{ref} ({commit[:10]})"
+        self.label = label_of(ref, self._checkout.commit)
 
     def build(self, wanted: set[tuple[str, str]] | None) -> Builds:
         try:

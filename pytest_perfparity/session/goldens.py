@@ -44,8 +44,8 @@ class Goldens:
     def _obstacle(self, suite: SuitePlan, report: Report) -> str | None:
         if suite.unimported:
             return f"it is kept while {suite.unimported[0]} cannot be imported; delete it if its case is gone"
-        if not self._project.options.update:
-            return "if the case is gone for good, remove its golden with --update-golden"
+        if not self._project.options.update or self._project.options.accept:
+            return "if the case is gone for good, remove its golden with a plain --update-golden"
         statuses = {result.status for result in report.results if result.suite == suite.name}
         if not report.ran_all_of(suite) or Status.ERROR in statuses or statuses == {Status.SKIPPED}:
             return "an update removes it only after the whole suite ran without an error"

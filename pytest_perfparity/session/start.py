@@ -3,15 +3,20 @@
 import os
 import shlex
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from pytest_perfparity.errors import UserError
 from pytest_perfparity.gate.project import Options, Project
+from pytest_perfparity.paths import parse_path
 from pytest_perfparity.report.files import check_report_path
 from pytest_perfparity.report.model import Report
+from pytest_perfparity.results import Problem
+from pytest_perfparity.revision.history import History
 from pytest_perfparity.session.collection import Collection
+from pytest_perfparity.session.legacy_ref import LegacyRef
 from pytest_perfparity.session.summary import Summary
 from pytest_perfparity.session.tally import Tally
 from pytest_perfparity.settings.load import OWN_FILE, find_settings, load_settings
@@ -20,7 +25,7 @@ from pytest_perfparity.settings.load import OWN_FILE, find_settings, load_settin
 def start(config: pytest.Config, required: bool, update: bool) -> None:
     try:
         if file := _settings_file(config):
-            _register(config, Project(load_settings(file), Options(update=update)))
+            _register(config, Project(load_settings(file), _options(config, update)))
         elif required:
             raise UserError(
                 f"no settings: found neither {OWN_FILE} nor [tool.perfparity] in a pyproject.toml, here or above; "
@@ -38,33 +43,52 @@ def _settings_file(config: pytest.Config) -> Path | None:
     return find_settings([*(file.parent for file in named), here, config.rootpath])
 
 
+def _options(config: pytest.Config, update: bool) -> Options:
+    for flag in ("--perfparity-base", "--perfparity-legacy-ref", "--perfparity-settings"):
+        if config.getoption(flag) == "":  # as from a CI variable that is not set
+            raise UserError(f"{flag} is empty; give it a value, or leave it out")
+    accept = tuple(config.option.perfparity_accept)
+    if accept and not update:
+        raise UserError("--perfparity-accept says what an update takes; add --update-golden")
+    for glob in accept:
+        parse_path(glob)
+    return Options(update, accept)
+
+
 def _register(config: pytest.Config, project: Project) -> None:
-    file = project.settings.file
-    base = config.rootpath if file.is_relative_to(config.rootpath) else config.invocation_params.dir
-    node_id = Path(os.path.relpath(file, base)).as_posix()
+    file, here = project.settings.file, config.invocation_params.dir
+    node_id = Path(os.path.relpath(file, config.rootpath if file.is_relative_to(config.rootpath) else here)).as_posix()
     collection = Collection(config, project, node_id, _take_selection(config, file))
     config.pluginmanager.register(collection, "perfparity-collection")
     additions: list[Callable[[Report], None]] = []
     if ref := config.option.perfparity_legacy_ref:
-        from pytest_perfparity.session.legacy_ref import LegacyRef
-
         legacy_ref = LegacyRef(config, project, ref)
         config.pluginmanager.register(legacy_ref, "perfparity-legacy-ref")
         additions.append(legacy_ref.add_to)
     if hasattr(config, "workerinput"):
         return  # an xdist worker only runs checks; the controller counts, writes and reports
 
-    report_paths = [_absolute(config.invocation_params.dir, path) for path in config.option.perfparity_report]
+    if base := config.option.perfparity_base:
+        additions.append(partial(_add_history, History(project.settings.golden, project.root, base)))
+    report_paths = [_absolute(here, path) for path in config.option.perfparity_report]
     for path in report_paths:
         check_report_path(path)
-    command = "pytest --perfparity-only"
-    if given := config.option.perfparity_settings:
-        command += f" --perfparity-settings={shlex.quote(given)}"
-    if ref:
-        command += f" --perfparity-legacy-ref={shlex.quote(ref)}"
-    tally = Tally(project, collection, report_paths, command, additions)
+    tally = Tally(project, collection, report_paths, _command(config), additions)
     config.pluginmanager.register(tally, "perfparity-tally")
     config.pluginmanager.register(Summary(tally, node_id), "perfparity-summary")
+
+
+def _add_history(history: History, report: Report) -> None:
+    try:
+        report.golden_changes, report.base = history.changes({}), history.label
+    except UserError as error:
+        report.problems.append(Problem("base", str(error)))
+
+
+def _command(config: pytest.Config) -> str:
+    """The command that runs the same gate again."""
+    values = {flag: config.getoption(flag) for flag in ("--perfparity-settings", "--perfparity-legacy-ref")}
+    return shlex.join(["pytest", "--perfparity-only", *(f"{flag}={value}" for flag, value in values.items() if value)])
 
 
 def _take_selection(config: pytest.Config, file: Path) -> list[str]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import pytest
 
+from pytest_perfparity.github.actions import publish
 from pytest_perfparity.session.tally import Tally
 
 
@@ -31,6 +32,8 @@ class Summary:
         writer = config.get_terminal_writer()
         terminalreporter.write_sep("=", "perfparity", bold=True)
         writer.write(render_terminal(report, writer.fullwidth, writer.hasmarkup, config.get_verbosity() >= 2))
+        for line in [] if config.option.collectonly else publish(report):
+            writer.line(line)
         if problems := [problem for problem in report.problems if problem.kind != "collection"]:
             # Else pytest's last line would be a green "3 passed" above exit code 1.
             stats["problem" if len(problems) == 1 else "problems"] = problems

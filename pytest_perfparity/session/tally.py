@@ -8,7 +8,8 @@ import pytest
 
 from pytest_perfparity.errors import UserError
 from pytest_perfparity.gate.project import Project
-from pytest_perfparity.git import current_commit
+from pytest_perfparity.git import current_commit, folder_in_repository
+from pytest_perfparity.paths import Globs, parse_path
 from pytest_perfparity.report.audit import audit
 from pytest_perfparity.report.files import write_report
 from pytest_perfparity.report.model import Report
@@ -74,6 +75,7 @@ class Tally:
             self._goldens.settle_orphans(report)
             for add_to in self._additions:
                 add_to(report)
+            report.notes += self._idle_accepts(report)
             report.problems += audit(report)
         for path in self._report_paths:
             try:
@@ -82,6 +84,14 @@ class Tally:
                 report.problems.append(Problem("report", str(error)))
         if report.failed and session.exitstatus in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def _idle_accepts(self, report: Report) -> list[str]:
+        taken = {difference.path for result in report.results for difference in result.accepted}
+        globs = Globs(self._project.options.accept)
+        used = {glob for path in taken for glob in globs.covering(parse_path(path))}
+        return [
+            f"--perfparity-accept={glob} matched no change" for glob in self._project.options.accept if glob not in used
+        ]
 
     def _assemble(self) -> Report:
         local = self._collection.findings
@@ -94,5 +104,6 @@ class Tally:
         suites = findings[0].suites if findings and not any(p.kind == "collection" for p in problems) else []
         report = Report(suites, list(self._results.values()), problems, command=self._command)
         report.commit = current_commit(self._project.root) if self._report_paths else None
+        report.root = folder_in_repository(self._project.root)
         report.sort()
         return report

@@ -7,6 +7,7 @@ from typing import Any
 
 from pytest_perfparity.paths import Globs, Segment, TreePath, format_path, parse_path
 from pytest_perfparity.results import ABSENT, Difference
+from pytest_perfparity.secrets import REDACTED
 from pytest_perfparity.snapshot import tree as trees
 from pytest_perfparity.snapshot.tree import Tree
 
@@ -48,19 +49,21 @@ def differences(expected: Tree, actual: Tree, tolerances: Tolerances | None = No
 def _changes(old: Tree, new: Tree, path: TreePath, tolerances: Tolerances) -> Iterator[tuple[TreePath, Any, Any]]:
     if old is new:
         return
-    if _comparable_by_key(old, new):
+    if comparable_by_key(old, new):
         for key in sorted(old.keys() | new.keys(), key=trees.key_order):
             before, after = old.get(key, ABSENT), new.get(key, ABSENT)
             if before is not after:
                 yield from _changes(before, after, _below(path, key), tolerances)
     elif type(old) is list and type(new) is list:
-        for index, before, after in _paired_items(old, new):
+        for index, before, after in paired_items(old, new):
             yield from _changes(before, after, (*path, index), tolerances)
     elif not _same_leaf(old, new, tolerances, path):
-        yield path, old, new
+        # A golden from before its key was known as a secret holds the secret itself.
+        was_secret = type(old) is type(new) is str and REDACTED in new and REDACTED not in old
+        yield path, trees.atom("hidden", "old value") if was_secret else old, new
 
 
-def _comparable_by_key(old: Tree, new: Tree) -> bool:
+def comparable_by_key(old: Tree, new: Tree) -> bool:
     """False for a set, whose members have no path, and for a tuple against a mapping."""
     if type(old) is not dict or type(new) is not dict or trees.is_set(old) or trees.is_set(new):
         return False
@@ -80,7 +83,7 @@ def _same_leaf(old: Tree, new: Tree, tolerances: Tolerances, path: TreePath) -> 
     return tolerance is not None and is_close(old, new, tolerance)
 
 
-def _paired_items(old: list[Tree], new: list[Tree]) -> Iterable[tuple[int, Tree, Tree]]:
+def paired_items(old: list[Tree], new: list[Tree]) -> Iterable[tuple[int, Tree, Tree]]:
     if len(old) != len(new) and old and new and len(old) + len(new) <= _LONGEST_ALIGNED_LIST:
         return _aligned_items(old, new)
     return (
@@ -102,14 +105,17 @@ def _aligned_items(old: list[Tree], new: list[Tree]) -> Iterator[tuple[int, Tree
         {level.path(output_format="list")[0] for level in found.get(f"iterable_item_{kind}", ())}
         for kind in ("removed", "added")
     )
-    kept_old = [item for index, item in enumerate(old) if index not in removed]
-    kept_new = [(index, item) for index, item in enumerate(new) if index not in added]
-    if len(kept_old) != len(kept_new):
-        removed, added = set(range(len(new), len(old))), set(range(len(old), len(new)))
-        kept_old, kept_new = old, list(enumerate(new))
-    yield from ((index, old[index], ABSENT) for index in sorted(removed))
-    yield from ((index, ABSENT, new[index]) for index in sorted(added))
-    yield from ((index, before, after) for before, (index, after) in zip(kept_old, kept_new, strict=False))
+    before = after = 0
+    while before < len(old) or after < len(new):
+        if before < len(old) and (before in removed or after == len(new)):
+            yield before, old[before], ABSENT
+            before += 1
+        elif after in added or before == len(old):
+            yield after, ABSENT, new[after]
+            after += 1
+        else:
+            yield after, old[before], new[after]
+            before, after = before + 1, after + 1
 
 
 def without(tree: Tree, ignore: Globs) -> Tree:

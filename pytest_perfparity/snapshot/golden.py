@@ -57,6 +57,17 @@ def parse_beside(text: str, label: str, known: Tree, known_text: str) -> Tree:
     return tree if tree and len(tree) == len(sections) else parse_golden(text, label)
 
 
+def parse_both(old: str, new: str, label: str, whole: bool) -> tuple[Tree, Tree]:
+    """Two goldens. Unless they are wanted `whole`, the sections that read the same in both may be left out."""
+    if not whole and old.startswith(HEADER) and new.startswith(HEADER):
+        shared = set(_sections(old)) & set(_sections(new))
+        sides = [[section for section in _sections(text) if section not in shared] for text in (old, new)]
+        before, after = ({k: v for section in side for k, v in _parse_section(section).items()} for side in sides)
+        if [len(before), len(after)] == list(map(len, sides)):
+            return before, after
+    return parse_golden(old, label), parse_golden(new, label)
+
+
 def _sections(text: str) -> list[str]:
     return _SECTION_START.split(text[len(HEADER) :].removesuffix("\n"))
 

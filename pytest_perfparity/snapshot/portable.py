@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from pytest_perfparity.git import enclosing_repository
 from pytest_perfparity.secrets import REDACTED, Secrets
 
 ROOT_PLACEHOLDER = "<root>"
@@ -34,8 +35,8 @@ class Portable:
 
 def _placeholders(root: Path) -> dict[str, str]:
     folders = {root: ROOT_PLACEHOLDER}
-    if repository := next((folder for folder in root.parents if (folder / ".git").exists()), None):
-        folders[repository] = REPOSITORY_PLACEHOLDER
+    if repository := enclosing_repository(root):
+        folders.setdefault(repository, REPOSITORY_PLACEHOLDER)
     # Builders run in the root. A working directory above or below it would make one string read
     # differently depending on where pytest was started.
     here = Path.cwd()

@@ -15,8 +15,8 @@ def test_an_insert_at_the_head_of_a_list_is_one_difference():
 
 def test_aligning_lists_hides_no_change_of_type():
     assert changes([1, 2], [True, 2, 3]) == [
-        {"path": "[2]", "actual": 3},
         {"path": "[0]", "expected": 1, "actual": True},
+        {"path": "[2]", "actual": 3},
     ]
 
 
