@@ -5,7 +5,7 @@ from minitrain import launcher
 from minitrain.flops import Tracker
 from minitrain.legacy import flops as old_formula
 from minitrain.legacy import pipeline
-from minitrain.recipes import llama
+from minitrain.recipes import llama, qwen
 
 
 def launcher_variants():
@@ -67,3 +67,20 @@ def legacy_flops(case):
         pytest.skip("the old formula knows neither LoRA nor throughput")
     documents = [length for row in rows_of(case) for length in row]
     return old_formula.training_flops(case.model, documents, case.layout.pp)
+
+
+def describe_run(case):
+    """What a log does not say. A training job is named for its recipe, which knows."""
+    if case.name == "llama3_8b_serve_tp2_dp4":
+        return {"layout": {"tp": 2, "dp": 4}}
+    config = (vars(llama) | vars(qwen))[f"{case.name}_config"]()
+    dist = config.dist
+    return {
+        "model": config.model.architecture,
+        "batch": config.train.global_batch,
+        "seq_len": config.model.seq_len,
+        "steps": config.train.steps,
+        "layout": {"tp": dist.tp, "pp": dist.pp, "dp": dist.gpus // (dist.tp * dist.pp)},
+        "gpu": "h100",
+        "precision": config.model.dtype.value,
+    }

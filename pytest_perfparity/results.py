@@ -1,5 +1,6 @@
 """What a run of the gate produces. Everything here is plain data and travels as JSON."""
 
+import math
 from dataclasses import dataclass, field
 from enum import Enum, StrEnum
 from typing import Any, NamedTuple
@@ -71,6 +72,25 @@ class Waived:
 
 
 @dataclass(frozen=True, slots=True)
+class Trend:
+    """One metric of a run and of its baseline, as (step, value)."""
+
+    metric: str
+    baseline: tuple[tuple[int, float], ...]
+    now: tuple[tuple[int, float], ...]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"metric": self.metric, "baseline": list(map(list, self.baseline)), "now": list(map(list, self.now))}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Trend":
+        sides = [tuple((int(step), float(value)) for step, value in data[side]) for side in ("baseline", "now")]
+        if not all(side and all(math.isfinite(value) for _, value in side) for side in sides):
+            raise ValueError("a trend needs finite values on both sides")
+        return cls(str(data["metric"]), *sides)
+
+
+@dataclass(frozen=True, slots=True)
 class Result:
     suite: str
     case: str
@@ -87,6 +107,9 @@ class Result:
     redacted: tuple[str, ...] = ()
     #: The `ignore` globs that matched something.
     ignored: tuple[str, ...] = ()
+    trend: Trend | None = None
+    #: The message only states figures that are as they should be. Summaries leave it out.
+    is_routine: bool = False
 
     @property
     def id(self) -> CheckId:
@@ -106,6 +129,8 @@ class Result:
             waived=[entry.to_json() for entry in self.waived],
             redacted=list(self.redacted),
             ignored=list(self.ignored),
+            trend=self.trend and self.trend.to_json(),
+            routine=self.is_routine,
         )
 
     @classmethod
@@ -122,6 +147,8 @@ class Result:
             waived=tuple(map(Waived.from_json, data.get("waived", ()))),
             redacted=_texts(data, "redacted"),
             ignored=_texts(data, "ignored"),
+            trend=Trend.from_json(data["trend"]) if "trend" in data else None,
+            is_routine=bool(data.get("routine")),
         )
 
 

@@ -9,10 +9,11 @@ from pytest_perfparity.flops.suite import FlopSuite
 from pytest_perfparity.gate.project import Project
 from pytest_perfparity.gate.suite import Suite
 from pytest_perfparity.recipes.suite import RecipeSuite
+from pytest_perfparity.runs.suite import RunSuite
 from pytest_perfparity.settings.suite import SuiteSettings
 
 GATES: Mapping[str, Callable[[Any, Project], Suite[SuiteSettings]]] = MappingProxyType(
-    {"recipes": RecipeSuite, "flops": FlopSuite}
+    {"recipes": RecipeSuite, "flops": FlopSuite, "runs": RunSuite}
 )
 
 

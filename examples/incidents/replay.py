@@ -15,6 +15,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 REPOSITORY = HERE.parents[1]
+SIMULATOR = "simulate_runs.py"
 
 
 def incidents() -> dict[str, dict]:
@@ -25,6 +26,7 @@ def copy_example(folder: Path) -> None:
     for name in ("examples", "golden"):
         shutil.copytree(REPOSITORY / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
     shutil.copy(REPOSITORY / "pyproject.toml", folder)
+    (folder / "tests").mkdir()  # pyproject.toml names it
 
 
 def apply(incident: dict, folder: Path) -> None:
@@ -34,6 +36,8 @@ def apply(incident: dict, folder: Path) -> None:
         if text.count(edit["old"]) != 1:
             raise ValueError(f"{edit['file']} must hold {edit['old']!r} exactly once")
         path.write_text(text.replace(edit["old"], edit["new"]))
+    if any(edit["file"] == SIMULATOR for edit in incident["edit"]):
+        subprocess.run([sys.executable, folder / "examples" / SIMULATOR], check=True)
 
 
 def main(name: str = "", *arguments: str) -> int:

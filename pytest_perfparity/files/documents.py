@@ -82,7 +82,8 @@ def load_json(text: str, label: str) -> Any:
     try:
         return json.loads(text, object_pairs_hook=without_duplicates)
     except json.JSONDecodeError as error:
-        raise UserError(f"{label}:{error.lineno}: is not valid JSON: {error.msg}; mend that line") from None
+        place = f"line {error.lineno}, column {error.colno}" if "\n" in text.strip() else f"column {error.colno}"
+        raise UserError(f"{label}: is not valid JSON at {place}: {error.msg}; mend it there") from None
     except RecursionError:
         raise _too_deep(label) from None
     except ValueError as error:

@@ -11,7 +11,9 @@ from pytest_perfparity.errors import UserError
 #: Settings, configs and goldens. A real golden is about 40 kB.
 LARGEST_FILE = 64 * 2**20
 
-_CONFLICT = re.compile(r"^<{7}(?: |$)", re.MULTILINE)
+CONFLICT = "holds merge-conflict markers; resolve the conflict"
+
+_CONFLICT_MARKER = re.compile(r"^<{7}(?: |$)", re.MULTILINE)
 _LFS_POINTER = "version https://git-lfs.github.com/spec/"
 
 
@@ -64,9 +66,9 @@ def decode(data: bytes, label: str) -> str:
 def refuse_git_leftovers(text: str, label: str) -> None:
     if text.startswith(_LFS_POINTER):
         raise UserError(f"{label}: is a Git LFS pointer, not the file itself; run `git lfs pull`")
-    if "<<<<<<<" in text and (marker := _CONFLICT.search(text)):
+    if "<<<<<<<" in text and (marker := _CONFLICT_MARKER.search(text)):
         line = text.count("\n", 0, marker.start()) + 1
-        raise UserError(f"{label}:{line}: holds merge-conflict markers; resolve the conflict")
+        raise UserError(f"{label}: line {line}: {CONFLICT}")
 
 
 def write_atomically(path: Path, text: str, label: str) -> None:

@@ -9,7 +9,7 @@ from pytest_perfparity.gate.suite import Verdict, verdict_on
 from pytest_perfparity.results import Difference, Status
 from pytest_perfparity.snapshot.diff import Tolerances, is_close
 from pytest_perfparity.words import listing
-from pytest_perfparity.workload.layouts import miscounted_gpus
+from pytest_perfparity.workload.pools import Pool, miscounted_gpus
 from pytest_perfparity.workload.spec import Layout
 
 OUTPUTS = ("gpus", "tokens_per_s_per_gpu", "tflops_per_s_per_gpu", "mfu")
@@ -60,6 +60,6 @@ def _wrong_outputs(
         slip = (
             "a percentage, where a fraction is wanted"
             if in_percent
-            else miscounted_gpus(layout, implied_gpus, tolerance)
+            else miscounted_gpus([Pool(layout)], implied_gpus, tolerance)
         )
         yield Difference(name, right, actual, slip or "")

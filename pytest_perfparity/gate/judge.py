@@ -63,5 +63,7 @@ def _outcome(suite: Suite[SuiteSettings], case: str, check: str, verdict: Verdic
         accepted=verdict.accepted,
         redacted=tuple(sorted(verdict.redacted)),
         ignored=tuple(sorted(verdict.ignored)),
+        trend=verdict.trend,
+        is_routine=verdict.is_routine,
     )
     return Outcome(suite.waivers.apply(result), verdict.golden)

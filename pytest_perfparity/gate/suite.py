@@ -9,7 +9,7 @@ from pytest_perfparity.errors import UserError
 from pytest_perfparity.gate.project import Project
 from pytest_perfparity.gate.waiving import Waivers
 from pytest_perfparity.names import Fields, matches_any
-from pytest_perfparity.results import CasePlan, Difference, Problem, Status, SuitePlan
+from pytest_perfparity.results import CasePlan, Difference, Problem, Status, SuitePlan, Trend
 from pytest_perfparity.settings.suite import SkipEntry, SuiteSettings
 from pytest_perfparity.snapshot.store import LONGEST_FILE_NAME, GoldenStore, file_name_of
 
@@ -28,6 +28,8 @@ class Verdict:
     golden: str | None = None
     redacted: frozenset[str] = frozenset()
     ignored: frozenset[str] = frozenset()
+    trend: Trend | None = None
+    is_routine: bool = False
 
 
 def verdict_on(differences: Iterable[Difference], message: str = "") -> Verdict:
@@ -130,4 +132,4 @@ class Suite(ABC, Generic[S]):
 
 
 def store_of(settings: SuiteSettings, project: Project) -> GoldenStore:
-    return GoldenStore(project.settings.golden / settings.name, project.root)
+    return GoldenStore(project.settings.golden / settings.folder, project.root)

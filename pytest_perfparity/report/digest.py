@@ -10,8 +10,9 @@ from pytest_perfparity.names import Fields
 from pytest_perfparity.report.audit import idle_waivers
 from pytest_perfparity.report.causes import Cause, causes_of, golden_causes
 from pytest_perfparity.report.model import Report
+from pytest_perfparity.report.values import show_difference
 from pytest_perfparity.report.who import who_is_hit
-from pytest_perfparity.results import CheckId, Result, Status
+from pytest_perfparity.results import CheckId, Result, Status, Trend
 from pytest_perfparity.words import count_of, listing
 
 _NOUNS: Mapping[str, str] = MappingProxyType({"recipes": "recipe", "flops": "case", "runs": "run", "files": "file"})
@@ -29,6 +30,7 @@ class Entry:
     #: Each distinct change, and who has it.
     variants: list[tuple[str, str]] = field(default_factory=list)
     details: tuple[str, ...] = ()
+    trend: Trend | None = None
 
     @property
     def scope(self) -> str:
@@ -138,7 +140,7 @@ class Digest:
             Section("Problems", Status.ERROR, problems[: self._most_entries if results else None], len(problems)),
             self._by_message("Errors", Status.ERROR),
             self._by_cause("Mismatches by cause", Status.MISMATCHED, self.causes),
-            self._by_message("Other mismatches", Status.MISMATCHED),
+            self._by_message("Other mismatches" if self.causes else "Mismatches", Status.MISMATCHED),
             self.golden_section(),
             self._by_cause("Accepted into the goldens", Status.UPDATED, accepted),
             self._by_message("Updated", Status.UPDATED),
@@ -161,6 +163,14 @@ class Digest:
         if cause := next((cause for cause in self.causes if cause.check == "golden"), None):
             accept = f"--perfparity-accept={shlex.quote(cause.path)}"
             steps.append(("To take only one cause, such as the largest", f"{command} --update-golden {accept}"))
+        unrecorded = any(result.check == "health" and "--update-golden" in result.message for result in failed)
+        if unrecorded and not steps:
+            steps.append(("To record the missing baselines", f"{command} --update-golden"))
+        if worse := dict.fromkeys(
+            r.check for r in failed if r.check in ("speed", "memory", "loss") and r.status is Status.MISMATCHED
+        ):
+            accept = " ".join(f"--perfparity-accept={check}" for check in worse)
+            steps.append(("To take the worse runs as the baselines", f"{command} --update-golden {accept}"))
         if failed:
             steps.append(("To see every case and value", f"{command} -vv"))
         return steps
@@ -190,7 +200,7 @@ class Digest:
     def _by_message(self, title: str, status: Status) -> Section:
         groups: dict[tuple[str, str], list[Result]] = {}
         for result in self.report.results:
-            if result.status is status and result.message and not result.differences:
+            if result.status is status and result.message and not (result.differences or result.is_routine):
                 groups.setdefault((result.suite, result.message), []).append(result)
         largest = sorted(groups.values(), key=lambda group: -len(group))[: self._most_entries]
         return Section(title, status, list(map(self._entry_of_group, largest)), len(groups))
@@ -201,7 +211,23 @@ class Digest:
         checks = listing(dict.fromkeys(result.check for result in results), 3)
         who = self._who(first.suite, cases, self._ran[first.suite, first.check])
         trace = first.trace if self._most_variants is None else first.trace[-2:]
-        return Entry(first.message, first.suite, checks, cases, who, details=tuple(f"at {frame}" for frame in trace))
+        details = [f"at {frame}" for frame in trace]
+        trend = first.trend if len(cases) == 1 else None
+        if first.status is Status.MISMATCHED and self._kinds.get(first.suite) == "runs":
+            details += self._recipe_changes(cases)
+        return Entry(first.message, first.suite, checks, cases, who, details=tuple(details), trend=trend)
+
+    def _recipe_changes(self, runs: list[str]) -> list[str]:
+        """What changed since the merge base in the recipes that these runs are named for."""
+        names = {name.removesuffix("_config") for name in runs}
+        lines = dict.fromkeys(
+            f"its recipe changed: {found.path}: {show_difference(found, self._width)}"
+            for change in self.report.golden_changes
+            if self._kinds.get(change.suite) == "recipes" and change.case.removesuffix("_config") in names
+            for found in change.differences
+        )
+        shown = list(lines)[: self._most_variants and 10]
+        return shown + [f"and {len(lines) - len(shown):,} more changes"] * (len(lines) > len(shown))
 
     def _who(self, suite: str, cases: Iterable[str], among: Mapping[str, Fields]) -> str:
         noun = _NOUNS.get(self._kinds.get(suite, ""), "case")

@@ -10,6 +10,7 @@ from itertools import groupby
 
 from pytest_perfparity.report.digest import Digest, Entry, Section
 from pytest_perfparity.report.model import Report
+from pytest_perfparity.report.plots import trend_lines
 from pytest_perfparity.report.values import visible
 from pytest_perfparity.results import Status
 from pytest_perfparity.words import count_of, shortened
@@ -98,7 +99,7 @@ def _entry(entry: Entry, most_cases: int) -> Iterator[str]:
         yield f"  - {code(change)} in {text(who)}"
     if entry.who and not entry.variants:
         yield f"  - in {text(entry.who)}"
-    if details := [*rest, *entry.details]:
+    if details := [*rest, *trend_lines(entry.trend), *entry.details]:
         yield from (f"  {line}" for line in _block(details))
     if most_cases and len(entry.cases) > 3:
         names = [shortened(case, 200) for case in entry.cases[:most_cases]]

@@ -11,6 +11,7 @@ from rich.text import Text
 
 from pytest_perfparity.report.digest import Digest, Entry, Section
 from pytest_perfparity.report.model import Report
+from pytest_perfparity.report.plots import trend_lines
 from pytest_perfparity.report.values import inert, visible
 from pytest_perfparity.results import Status
 
@@ -83,6 +84,7 @@ def _entry(entry: Entry, show_all: bool) -> Iterator[Text]:
     for change, who in entry.variants:
         text = visible(change).replace("\n", "\n      ")
         yield Text.assemble("    ", text, (f"  in {visible(who)}", "cyan"))
+    yield from (Text(f"    {line}") for line in trend_lines(entry.trend))
     yield from (Text(f"    {visible(detail)}", "dim") for detail in entry.details)
     if entry.who and not entry.variants:
         yield Text(f"    in {visible(entry.who)}", "cyan")

@@ -8,6 +8,7 @@ from pytest_perfparity.gate.project import Project
 from pytest_perfparity.gate.suite import store_of
 from pytest_perfparity.report.model import Report
 from pytest_perfparity.results import Problem, Result, Status, SuitePlan
+from pytest_perfparity.settings.runs import RunSettings
 from pytest_perfparity.snapshot.store import GoldenStore
 from pytest_perfparity.words import count_of
 
@@ -27,7 +28,8 @@ class Goldens:
 
     def settle_orphans(self, report: Report) -> None:
         """Remove the goldens that have no case where that is safe, and report the others."""
-        for suite in report.suites:
+        # A baseline is never an orphan: it is a case, whose `health` fails while its job leaves no file.
+        for suite in (suite for suite in report.suites if suite.kind != RunSettings.kind):
             store = self._stores[suite.name]
             obstacle = self._obstacle(suite, report)
             for file_name in list(store.others_than([case.name for case in suite.cases])):

@@ -15,11 +15,13 @@ from pytest_perfparity.report.files import check_report_path
 from pytest_perfparity.report.model import Report
 from pytest_perfparity.results import Problem
 from pytest_perfparity.revision.history import History
+from pytest_perfparity.runs.profile import summary_of
 from pytest_perfparity.session.collection import Collection
 from pytest_perfparity.session.legacy_ref import LegacyRef
 from pytest_perfparity.session.summary import Summary
 from pytest_perfparity.session.tally import Tally
 from pytest_perfparity.settings.load import OWN_FILE, find_settings, load_settings
+from pytest_perfparity.settings.runs import RunSettings
 
 
 def start(config: pytest.Config, required: bool, update: bool) -> None:
@@ -79,8 +81,9 @@ def _register(config: pytest.Config, project: Project) -> None:
 
 
 def _add_history(history: History, report: Report) -> None:
+    summaries = {suite.name: summary_of for suite in report.suites if suite.kind == RunSettings.kind}
     try:
-        report.golden_changes, report.base = history.changes({}), history.label
+        report.golden_changes, report.base = history.changes(summaries), history.label
     except UserError as error:
         report.problems.append(Problem("base", str(error)))
 

@@ -3,10 +3,10 @@
 import os
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any
 
 from pytest_perfparity.errors import UserError
@@ -14,15 +14,14 @@ from pytest_perfparity.files.table import Table
 from pytest_perfparity.files.text import read_text
 from pytest_perfparity.settings.flops import FlopSettings, read_flops
 from pytest_perfparity.settings.recipes import RecipeSettings, read_recipes
+from pytest_perfparity.settings.runs import read_runs
 from pytest_perfparity.settings.suite import SuiteSettings, read_hook
 from pytest_perfparity.words import suggestion
 from pytest_perfparity.workload.devices import Devices
 
 OWN_FILE = "perfparity.toml"
 KEYS = ("golden", "pythonpath", "env", "setup", "redact", "peaks")
-KINDS: Mapping[str, Callable[[str, Table], SuiteSettings]] = MappingProxyType(
-    {"recipes": read_recipes, "flops": read_flops}
-)
+KINDS = ("recipes", "flops", "runs")
 
 _SUITE_NAME = re.compile(r"\w[\w.-]*")
 
@@ -117,7 +116,13 @@ def _read_env(table: Table) -> dict[str, str]:
 
 def _read_suites(table: Table) -> tuple[SuiteSettings, ...]:
     suites: dict[str, SuiteSettings] = {}
-    for kind, read in KINDS.items():
+    variables = {**os.environ, **_read_env(table.table("env"))}
+    readers: list[Callable[[str, Table], SuiteSettings]] = [
+        read_recipes,
+        read_flops,
+        partial(read_runs, variables=variables),
+    ]
+    for kind, read in zip(KINDS, readers, strict=True):
         of_kind = table.table(kind)
         for name, content in of_kind.content.items():
             if not isinstance(content, dict):

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 from typing import ClassVar
 
 from pytest_perfparity.files.table import Table, is_number, is_text
@@ -38,6 +39,11 @@ class SuiteSettings:
     kind: ClassVar[str]
     name: str
     common: CommonSettings
+
+    @property
+    def folder(self) -> PurePosixPath:
+        """Where its goldens are, below `golden`."""
+        return PurePosixPath(self.name)
 
     def hooks(self) -> list[str]:
         """Every hook that the suite names."""

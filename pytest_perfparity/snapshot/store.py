@@ -57,6 +57,12 @@ class GoldenStore:
         except OSError as error:
             raise UserError(f"{self._label}/{file_name}: cannot be removed ({error.strerror})") from None
 
+    def own_cases(self) -> list[str]:
+        """The cases that have a golden directly in the folder."""
+        return sorted(
+            case_of(path.name) for path in self.folder.glob(f"*{SUFFIX}") if path.is_file() and is_golden(path)
+        )
+
     def others_than(self, cases: list[str]) -> Iterator[str]:
         """The file names of the goldens that belong to none of these cases."""
         known = set(map(file_name_of, cases))

@@ -69,6 +69,9 @@ class Devices:
                     peaks.positive(precision, 0)
                 ]
 
+    def known_peaks(self, device: str, precision: str) -> list[float]:
+        return self._peaks.get(_device_key(device), {}).get(_precision_key(precision), [])
+
     def peaks(self, device: str, precision: str | None) -> list[float]:
         """The figures that are in use for this device, the usual one first."""
         example = f'peaks = {{ "{device}" = {{ {precision or "bf16"} = TFLOPS }} }}'

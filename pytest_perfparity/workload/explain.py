@@ -33,10 +33,10 @@ _SWITCH_WORDS = (
 )
 
 
-def explain(flops: float, workload: Workload, convention: Convention) -> str | None:
-    """`matches if ...`, or None where no single assumption fits."""
+def explain(flops: float, workload: Workload, convention: Convention, rounding: float = _EXACT) -> str | None:
+    """`matches if ...`, or None where no single assumption fits. `flops` may be off by `rounding`."""
     right = count_flops(workload, convention)
-    reach = max(min(_LOOSEST * flops, _SHARE_OF_GAP_LEFT * abs(flops - right)), _EXACT * flops)
+    reach = max(min(_LOOSEST * flops, _SHARE_OF_GAP_LEFT * abs(flops - right)), rounding * flops)
     attempts = ((_usual_mistakes, reach), (_other_conventions, reach), (_solved_sizes, _EXACT * flops))
     for guesses, allowed in attempts:
         fitting = [

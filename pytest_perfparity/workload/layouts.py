@@ -1,7 +1,6 @@
 """Other parallel layouts under which a workload could run, the simplest first."""
 
 import math
-from dataclasses import replace
 from itertools import product
 
 from pytest_perfparity.files.table import is_count
@@ -50,19 +49,3 @@ def other_layouts(workload: Workload) -> list[Layout]:
     layouts |= {Layout(**{name: size for choice in firsts for name, size in choice.items()}), workload.layout}
     layouts = {layout for layout in layouts if layout == workload.layout or layout.dp * layout.cp % layout.ep == 0}
     return sorted(layouts - {Layout()}, key=lambda layout: (len(layout.sizes()), layout.gpus, str(layout)))
-
-
-def miscounted_gpus(layout: Layout, gpus: float, tolerance: float) -> str | None:
-    """Which slip in counting this layout's GPUs gives that number: "as if dp were 1"."""
-
-    def fits(count: int) -> bool:
-        return count != layout.gpus and abs(gpus - count) <= tolerance * count
-
-    split = [name for name in ("dp", "tp", "pp", "cp") if name in layout.sizes()]
-    slips = [f"{name} were 1" for name in split if fits(replace(layout, **{name: 1}).gpus)]
-    slips += [f"{name} added GPUs" for name in ("ep", "vpp") if fits(layout.gpus * getattr(layout, name))]
-    if not slips and fits(layout.dp):
-        slips.append(f"each replica of {layout.gpus // layout.dp} GPUs were one GPU")
-    if not slips and fits(1):
-        slips.append("there were one GPU")
-    return "as if " + ", or as if ".join(slips) if slips else None

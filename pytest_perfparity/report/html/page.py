@@ -8,6 +8,7 @@ from importlib.resources import files
 from pytest_perfparity.report.digest import Digest, Entry, Section
 from pytest_perfparity.report.html.markup import Content, Markup, tag
 from pytest_perfparity.report.html.matrix import matrix
+from pytest_perfparity.report.html.plot import plot
 from pytest_perfparity.report.model import Report
 from pytest_perfparity.report.values import show_difference
 from pytest_perfparity.results import CasePlan, Difference, Result, Status, SuitePlan
@@ -91,6 +92,7 @@ def _entry(entry: Entry, tone: Status) -> Markup:
         tag("h3", tag("code", entry.title) if entry.variants else entry.title, " ", tag("small", scope)),
         (tag("p", tag("code", change), " ", tag("small", f"in {who}")) for change, who in entry.variants),
         tag("p", tag("small", f"in {entry.who}")) if entry.who and not entry.variants else "",
+        plot(entry.trend, tone) if entry.trend else "",
         tag("pre", "\n".join(entry.details)) if entry.details else "",
         tag("details", tag("summary", entry.size), tag("pre", "\n".join(entry.cases))) if len(entry.cases) > 3 else "",
         data_failing=tone.fails,
@@ -143,6 +145,7 @@ def _result(result: Result) -> Iterator[Content]:
     yield tag("h4", f"{result.check} ", tag("span", result.status, class_=result.status))
     if text := "\n".join(filter(None, (result.message, *(f"at {frame}" for frame in result.trace)))):
         yield tag("pre", text)
+    yield plot(result.trend, result.status) if result.trend else ""
     rows = [
         *(_row(found, "") for found in result.differences),
         *(_row(found, "accepted") for found in result.accepted),

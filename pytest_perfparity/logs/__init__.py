@@ -1,0 +1,1 @@
+"""Logs and result files of real jobs, read as runs."""

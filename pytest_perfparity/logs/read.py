@@ -1,0 +1,125 @@
+"""Recognising a file's format from its content, and reading it."""
+
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pytest_perfparity.errors import UserError
+from pytest_perfparity.files.documents import load_json
+from pytest_perfparity.files.text import CONFLICT, refuse_git_leftovers, unreadable
+from pytest_perfparity.logs.formats import (
+    golden_values,
+    inferencex,
+    maxtext,
+    megatron,
+    nemo_rl,
+    plain,
+    serving,
+    torchtitan,
+    trainer_state,
+)
+from pytest_perfparity.logs.run import Recorder, Run
+from pytest_perfparity.logs.source import LARGEST_DOCUMENT, Source, without_colours
+
+LOG_FORMATS: tuple[Any, ...] = (megatron, torchtitan, maxtext)
+JSON_FORMATS: tuple[Any, ...] = (golden_values, nemo_rl, trainer_state, serving, inferencex)
+
+_STARTS_AS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+
+
+@dataclass(frozen=True)
+class Reading:
+    format: str
+    #: All of the file's runs, or only the last.
+    runs: list[Run]
+    count: int
+
+
+def read_runs(path: Path, label: str, keep_all: bool = False) -> Reading:
+    try:
+        source = Source(path)
+        recorder = Recorder(keep_all)
+        name = _read(source, recorder)
+    except OSError as error:
+        raise unreadable(label, error) from None
+    except UserError as error:
+        raise UserError(f"{label}: {str(error).removeprefix(': ')}") from None
+    if not recorder.runs:
+        refuse_git_leftovers(source.head, label)
+        names = "; ".join(module.NAME for module in (*LOG_FORMATS, *JSON_FORMATS, plain))
+        raise UserError(f"{label}: holds no step or result in a known format. The formats are: {names}")
+    if source.is_cut:
+        recorder.fault("the gzip file", "is cut off or damaged")
+    return Reading(name, recorder.runs, recorder.count)
+
+
+def _read(source: Source, recorder: Recorder) -> str:
+    if header := plain.find_header(source):
+        refuse_git_leftovers(source.head, "")
+        plain.read_csv(source, header, recorder)
+        return "plain CSV"
+    failure = None
+    if _STARTS_AS_JSON.match(source.head):
+        try:
+            name = _read_json(source, recorder)
+            if recorder.runs:
+                return name
+        except UserError as error:
+            if recorder.runs:
+                raise
+            failure = error  # unless it is a log that begins by printing its config
+    name = _read_log(source, recorder)
+    if failure and not recorder.runs:
+        refuse_git_leftovers(source.head, "")
+        raise failure
+    return name
+
+
+def _read_log(source: Source, recorder: Recorder) -> str:
+    """Every reader sees the lines until one finds a step. The file is then that one's."""
+    readers = {module: module.Reader(recorder) for module in LOG_FORMATS}
+    has_cue = re.compile("|".join(module.CUE for module in readers)).search
+    for line in source.lines():
+        if has_cue(line):
+            plain_line = without_colours(line)
+            for module, reader in readers.items():
+                reader.read(plain_line)
+                if recorder.runs and len(readers) > 1:
+                    readers, has_cue = {module: reader}, re.compile(module.CUE).search
+                    break
+    return str(next(iter(readers)).NAME)
+
+
+def _read_json(source: Source, recorder: Recorder) -> str:
+    lines = enumerate(source.lines(LARGEST_DOCUMENT), 1)
+    if not _is_object(next(line for _, line in lines if line.strip())):
+        document = load_json(source.text(), "")
+        names = [_read_object(entry, recorder) for entry in (document if isinstance(document, list) else [document])]
+        return max(names, default="")
+    name = ""
+    for number, line in enumerate(source.lines(LARGEST_DOCUMENT), 1):
+        if line.strip() and (line.endswith("\n") or _is_object(line)):  # a killed job may leave half a last line
+            try:
+                if line.startswith("<<<<<<<"):
+                    raise UserError(CONFLICT)
+                name = _read_object(load_json(line, ""), recorder) or name
+            except UserError as error:
+                raise UserError(f"line {number}: {str(error).removeprefix(': ')}") from None
+    return name
+
+
+def _is_object(line: str) -> bool:
+    try:
+        return isinstance(json.loads(line), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _read_object(document: object, recorder: Recorder) -> str:
+    if not isinstance(document, dict):
+        return ""
+    if plain.read_row(document, recorder):
+        return "plain JSON Lines"
+    return next((str(module.NAME) for module in JSON_FORMATS if module.read(document, recorder)), "")

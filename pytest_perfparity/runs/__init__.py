@@ -1,0 +1,1 @@
+"""The runs gate: measured jobs against their baselines."""

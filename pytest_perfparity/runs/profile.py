@@ -1,0 +1,81 @@
+"""What is compared of a run, and stored as its baseline."""
+
+import math
+from dataclasses import dataclass
+from statistics import median
+
+from pytest_perfparity.errors import UserError
+from pytest_perfparity.files.table import Table, is_integer, is_number
+from pytest_perfparity.logs.run import Run, Series
+from pytest_perfparity.results import Trend
+from pytest_perfparity.snapshot.tree import Tree
+
+#: A baseline holds at most about this many steps of each metric.
+MOST_POINTS = 1000
+_MOST_PLOTTED = 200
+
+
+@dataclass(frozen=True)
+class Profile:
+    series: dict[str, Series]
+    figures: dict[str, float]
+    last_step: int | None
+
+    @classmethod
+    def of(cls, run: Run) -> "Profile":
+        series = {metric: _usable(metric, run.sample(metric, MOST_POINTS)) for metric in run.columns}
+        figures = {name: value for name, value in run.figures.items() if math.isfinite(value)}
+        return cls({m: points for m, points in series.items() if points}, figures, run.steps[-1] if run.steps else None)
+
+    def metrics(self) -> set[str]:
+        return self.series.keys() | self.figures.keys()
+
+    def without(self, metrics: set[str]) -> "Profile":
+        series = {metric: points for metric, points in self.series.items() if metric not in metrics}
+        return Profile(series, {name: v for name, v in self.figures.items() if name not in metrics}, self.last_step)
+
+    def to_tree(self) -> Tree:
+        parts = {"series": self.series, "figures": self.figures, "last_step": self.last_step}
+        return {key: part for key, part in parts.items() if part not in (None, {})}
+
+    @classmethod
+    def from_tree(cls, tree: Tree, label: str) -> "Profile":
+        def is_series(points: object) -> bool:
+            return isinstance(points, dict) and all(is_integer(step) and is_number(v) for step, v in points.items())
+
+        table = Table(tree, label)
+        table.allow("series", "figures", "last_step")
+        series, figures = table.table("series"), table.table("figures")
+        read = {str(m): _usable(m, series.get(m, is_series, "numbers by step", {})) for m in series.content}
+        profile = cls(
+            {metric: dict(sorted(points.items())) for metric, points in read.items() if points},
+            {str(name): figures.get(name, is_number, "a number", 0) for name in figures.content},
+            table.count("last_step", None, least=0),
+        )
+        if not profile.metrics():
+            raise UserError(f"{label}: holds no measure")
+        return profile
+
+
+def _usable(metric: str, points: Series) -> Series:
+    """A rate or time of 0 is what frameworks print when they have not measured."""
+    return {step: value for step, value in points.items() if math.isfinite(value) and (value > 0 or metric == "loss")}
+
+
+def summary_of(tree: Tree) -> Tree:
+    """A baseline as the few figures that a reviewer can read."""
+    profile = Profile.from_tree(tree, "the baseline")
+    figures = {}
+    for metric, points in profile.series.items():
+        values = list(points.values())
+        figures[metric] = max(values) if metric == "memory" else values[-1] if metric == "loss" else median(values)
+    return figures | profile.figures | {"last_step": profile.last_step}
+
+
+def trend_of(metric: str, baseline: Series, now: Series) -> Trend | None:
+    def thinned(points: Series) -> tuple[tuple[int, float], ...]:
+        # The largest of each stretch, so that a stall stays visible.
+        pairs, size = list(points.items()), -(-len(points) // _MOST_PLOTTED)
+        return tuple(max(pairs[start : start + size], key=lambda p: p[1]) for start in range(0, len(pairs), size))
+
+    return Trend(metric, thinned(baseline), thinned(now)) if min(len(baseline), len(now)) > 1 else None

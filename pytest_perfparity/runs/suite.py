@@ -1,0 +1,186 @@
+"""A runs suite: its files and baselines, their checks, and when a run becomes the baseline."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pytest_perfparity.errors import UserError
+from pytest_perfparity.files.table import Table
+from pytest_perfparity.files.text import decode
+from pytest_perfparity.gate.project import Project
+from pytest_perfparity.gate.suite import Suite, Verdict
+from pytest_perfparity.logs.read import read_runs
+from pytest_perfparity.logs.run import Run
+from pytest_perfparity.paths import Globs
+from pytest_perfparity.results import Difference, Status
+from pytest_perfparity.runs.accounting import check_accounting
+from pytest_perfparity.runs.comparisons import COMPARISONS, Comparison
+from pytest_perfparity.runs.description import Description, RunCase, read_description
+from pytest_perfparity.runs.health import faults_of
+from pytest_perfparity.runs.profile import Profile
+from pytest_perfparity.settings.runs import RunSettings
+from pytest_perfparity.settings.suite import SuiteSettings
+from pytest_perfparity.snapshot.golden import NewerFormat, golden_text, parse_golden
+from pytest_perfparity.words import listing
+
+NO_BASELINE = "no baseline yet; record it with --update-golden"
+
+
+@dataclass(frozen=True)
+class _Job:
+    """One case, read and compared."""
+
+    name: str
+    run: Run
+    now: Profile
+    baseline: Profile | None
+    #: Why there is no baseline, if there is none.
+    lack: str
+    comparisons: dict[str, Comparison]
+    notes: list[str]
+    ignored: frozenset[str]
+
+
+class RunSuite(Suite[RunSettings]):
+    golden_check = "health"
+
+    def __init__(self, settings: RunSettings, project: Project) -> None:
+        super().__init__(settings, project)
+        self._files: dict[str, Path] = {}
+        self._baselines: dict[str, bytes] = {}
+        self._latest: _Job | None = None
+        self._accept = Globs(project.options.accept)
+
+    def find_cases(self, earlier: Mapping[str, Suite[SuiteSettings]]) -> None:
+        for path in self.project.files(self.settings.files):
+            name, label = Path(path.name.removesuffix(".gz")).stem, self.project.relative(path)
+            if not self.is_excluded(name):
+                self._files[name] = path
+                self.add_case(name, self.parse_name(name, label), label)
+        for name in self.store.own_cases():
+            if name not in self.cases and not self.is_excluded(name):
+                self.add_case(name, self.parse_name(name, self.store.label(name)), self.store.label(name))
+        # Read now, so that every check sees the baseline as it was before this run's update.
+        self._baselines = {name: stored for name in self.cases if (stored := self.store.read(name)) is not None}
+
+    def where_cases_were_sought(self) -> str:
+        return f"no file matches {listing(self.settings.files)}, and there is no baseline"
+
+    def configured_checks(self) -> list[str]:
+        return ["accounting"] if self.settings.convention else []
+
+    def checks_of(self, case: str) -> list[str]:
+        return ["health", *COMPARISONS, *(["accounting"] if self.settings.describe else [])]
+
+    def run(self, case: str, check: str) -> Verdict:
+        if case not in self._files:
+            if check != "health":
+                return Verdict(Status.SKIPPED, "the job left no file")
+            return Verdict(Status.MISMATCHED, "has a baseline but left no file; to retire the job, delete its baseline")
+        job = self._job(case)
+        if check == "health":
+            return replace(self._check_health(job), ignored=job.ignored)
+        if check == "accounting":
+            return check_accounting(job.now, self._described(case), self.settings, self.project.settings.devices)
+        return self._check_against_baseline(job, check)
+
+    def _check_health(self, job: _Job) -> Verdict:
+        def said(*parts: str) -> str:
+            return "; ".join(filter(None, (*parts, *job.notes)))
+
+        if faults := self._faults(job):
+            return Verdict(Status.MISMATCHED, said(*faults))
+        text = golden_text(job.now.to_tree())
+        if job.baseline is None:
+            if self.project.options.update:
+                return Verdict(Status.UPDATED, said("new baseline"), golden=text)
+            return Verdict(Status.MISMATCHED, said(job.lack))
+        if not self.project.options.update or job.now == job.baseline:
+            return Verdict(Status.PASSED, said())
+        if refused := self._refused(job):
+            flags = " ".join(f"--perfparity-accept={check}" for check in refused)
+            return Verdict(Status.PASSED, said(f"the baseline is kept, as this run is worse; {flags} takes it"))
+        accepted = tuple(
+            Difference(check, message=comparison.message)
+            for check, comparison in job.comparisons.items()
+            if self._accept.covering((check,))
+        )
+        # Else small losses, each within the limit, would add up over many updates.
+        slips = any(comparison.change > 0 for comparison in job.comparisons.values())
+        has_news = job.now.metrics() != job.baseline.metrics() or any(c.is_news for c in job.comparisons.values())
+        if slips and not has_news and not accepted:
+            return Verdict(Status.PASSED, said("the baseline is kept, as this run is within its limits but no better"))
+        return Verdict(Status.UPDATED, said("replaced the baseline"), accepted=accepted, golden=text)
+
+    def _check_against_baseline(self, job: _Job, check: str) -> Verdict:
+        if job.baseline is None:
+            return Verdict(Status.SKIPPED, "there is no baseline to compare with yet")
+        comparison = job.comparisons[check]
+        is_taken = self._accept.covering((check,)) and not self._refused(job) and not self._faults(job)
+        if comparison.status is Status.MISMATCHED and is_taken:
+            # It carries the baseline too, in case `health` was not selected.
+            text = golden_text(job.now.to_tree())
+            return Verdict(Status.PASSED, f"accepted: {comparison.message}", golden=text, trend=comparison.trend)
+        is_routine = comparison.status is Status.PASSED and not comparison.is_news
+        return Verdict(comparison.status, comparison.message, trend=comparison.trend, is_routine=is_routine)
+
+    def _refused(self, job: _Job) -> list[str]:
+        """The checks by which the run is worse, or may well be, without that being accepted."""
+        return [
+            check
+            for check, comparison in job.comparisons.items()
+            if (comparison.status is Status.MISMATCHED or comparison.change > self.settings.limits[check])
+            and comparison.status is not Status.PASSED
+            and not self._accept.covering((check,))
+        ]
+
+    def _faults(self, job: _Job) -> list[str]:
+        return faults_of(job.run, job.now, job.baseline, self._described(job.name).steps)
+
+    def _described(self, name: str) -> Description:
+        if not self.settings.describe:
+            return Description()
+        with self.project.isolated():
+            case = RunCase(name, dict(self.cases[name].fields), self._files.get(name))
+            described = self.project.hook(self.settings.describe)(case)
+        return read_description(Table(described, f"what {self.settings.describe} returned"), self.project.root)
+
+    def _job(self, name: str) -> _Job:
+        if self._latest is None or self._latest.name != name:
+            self._latest = None  # a long run is large; do not hold two
+            self._latest = self._read_job(name)
+        return self._latest
+
+    def _read_job(self, name: str) -> _Job:
+        reading = read_runs(self._files[name], self.cases[name].file)
+        [run] = reading.runs
+        baseline, lack = self._baseline(name)
+        ignore = Globs(self.settings.common.ignore)
+        metrics = {*run.columns, *run.figures, *(baseline.metrics() if baseline else ())}
+        left_out = {metric for metric in metrics if ignore.covering((metric,))}
+        for metric in left_out:
+            run.columns.pop(metric, None)
+            run.figures.pop(metric, None)
+        now, baseline = Profile.of(run), baseline and baseline.without(left_out)
+        comparisons = {}
+        if baseline:
+            # A long run's sample may fall on other steps than its baseline's, and losses compare only step by step.
+            wanted = baseline.series.get("loss", {})
+            losses = {step: loss for step, loss in run.points("loss") if step in wanted and math.isfinite(loss)}
+            aligned = replace(now, series=now.series | ({"loss": losses} if losses else {}))
+            comparisons = {c: compare(baseline, aligned, self.settings.limits[c]) for c, compare in COMPARISONS.items()}
+        notes = [f"the file holds {reading.count} runs, and the last counts"] * (reading.count > 1) + run.notes
+        ignored = frozenset(glob for metric in left_out for glob in ignore.covering((metric,)))
+        return _Job(name, run, now, baseline, lack, comparisons, notes, ignored)
+
+    def _baseline(self, name: str) -> tuple[Profile | None, str]:
+        if name not in self._baselines:
+            return None, NO_BASELINE
+        label = self.store.label(name)
+        try:
+            return Profile.from_tree(parse_golden(decode(self._baselines[name], label), label), label), ""
+        except NewerFormat:
+            raise
+        except UserError as error:
+            return None, f"damaged baseline: {error} (--update-golden replaces it)"

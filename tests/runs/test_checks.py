@@ -1,0 +1,212 @@
+import json
+import random
+
+import pytest
+from models import LLAMA3_8B
+
+SUITE = '[runs.nightly]\nfiles = "results/*"'
+STEPS = 50
+
+
+def job(project, name="job", steps=STEPS, **columns):
+    """Each column is a list, or one value for every step."""
+    columns = {key: value if isinstance(value, list) else [value] * steps for key, value in columns.items()}
+    rows = [",".join(map(str, row)) for row in zip(range(1, steps + 1), *columns.values(), strict=True)]
+    project.write(f"results/{name}.csv", "\n".join([",".join(["step", *columns]), *rows]) + "\n")
+    return project
+
+
+def recorded(project, *settings, **columns):
+    assert job(project.settings(SUITE, *settings), **columns).update().statuses("health") == {"job": "updated"}
+    return project
+
+
+def described(project, description, *settings):
+    project.write("hooks.py", f"def describe(case): return {description!r}")
+    return project.settings('pythonpath = ["."]', SUITE, 'describe = "hooks:describe"', *settings)
+
+
+def noisy(seed, spread, scale=1):
+    rng = random.Random(seed)
+    return [30 * scale] + [scale * rng.lognormvariate(0, spread) for _ in range(STEPS - 1)]
+
+
+@pytest.mark.parametrize(
+    ("times", "status", "words"),
+    [
+        (noisy(2, 0.01), "passed", "step time"),
+        (noisy(2, 0.01, 1.1), "mismatched", "slower"),
+        (noisy(2, 0.01, 0.8), "passed", "faster"),
+        (noisy(2, 0.15, 1.05), "skipped", "inconclusive"),
+        ([2 if step % 10 == 7 else 1 for step in range(STEPS)], "mismatched", "new stalls"),
+        ([3] * 8 + [1] * 42, "passed", "step time"),
+    ],
+)
+def test_speed(project, times, status, words):
+    result = job(recorded(project, step_time=noisy(1, 0.01)), step_time=times).gate().result("speed")
+    assert result["status"] == status and words in result["message"]
+
+
+@pytest.mark.parametrize("metric", ["tokens_per_s_per_gpu", "tflops_per_s_per_gpu"])
+def test_speed_falls_back_on_a_rate_and_holds_one_figure_against_the_limit(project, metric):
+    recorded(project, steps=1, **{metric: 100})
+    assert [job(project, steps=1, **{metric: rate}).gate().code for rate in (96, 94)] == [0, 1]
+
+
+def test_a_changed_formula_is_named_and_passes(project):
+    run = job(recorded(project, step_time=1, tflops_per_s_per_gpu=800), step_time=1, tflops_per_s_per_gpu=400).gate()
+    assert run.code == 0 and "a change of formula" in run.out
+
+
+@pytest.mark.parametrize(
+    ("check", "worse"),
+    [
+        ("speed", {"step_time": 1.3}),
+        ("memory", {"memory": [100] * 49 + [103]}),
+        ("loss", {"loss": [2] * 47 + [2.1] * 3}),
+    ],
+)
+def test_a_worse_run_becomes_the_baseline_only_on_purpose(project, check, worse):
+    columns = {"step_time": 1, "memory": 100, "loss": 2}
+    baseline = recorded(project, **columns).goldens()
+    run = job(project, **columns | worse).update()
+    assert [result["check"] for result in run.results(status="mismatched")] == [check]
+    assert f"--perfparity-accept={check}" in run.out and project.goldens() == baseline
+    assert project.update("--perfparity-accept=other").code == 1
+    assert project.update(f"--perfparity-accept={check}").code == project.gate().code == 0
+
+
+def test_small_losses_do_not_add_up_over_updates(project):
+    recorded(project, step_time=1)
+    assert [job(project, step_time=time).update().code for time in (1.04, 1.08)] == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("columns", "words"),
+    [
+        ({"step_time": 2, "loss": [2] * 20 + ["nan"] + [2] * 29}, "NaN at step 21"),
+        ({"step_time": 2, "loss": [2] * 40 + [""] * 10}, "vanished at step 41"),
+        ({"step_time": 2, "loss": 0}, "collapsed"),
+        ({"step_time": 2, "loss": 2, "steps": 49}, "stopped at step 49"),
+        ({"step_time": 2}, "lacks loss"),
+    ],
+)
+def test_an_unhealthy_run_is_still_judged_and_never_becomes_the_baseline(project, columns, words):
+    baseline = recorded(project, step_time=1, loss=2).goldens()
+    run = job(project, **columns).update("--perfparity-accept=speed")
+    assert words in run.result("health", "mismatched")["message"]
+    assert (run.statuses("speed"), project.goldens()) == ({"job": "mismatched"}, baseline)
+
+
+def test_a_job_that_left_no_file_keeps_its_baseline_and_fails(project):
+    baseline = recorded(project, step_time=1).goldens()
+    (project.root / "results/job.csv").unlink()
+    project.update().refused(1, "left no file")
+    assert project.goldens() == baseline
+
+
+def test_a_missing_or_damaged_baseline_is_reported_by_health(project):
+    job(project.settings(SUITE), step_time=1).gate().refused(1, "no baseline yet")
+    project.write("golden/nightly/job.yaml", "series: {step_time: [1]}")
+    project.gate().refused(1, "damaged baseline")
+    assert project.update().code == project.gate().code == 0
+
+
+def test_planned_steps_come_from_describe(project):
+    job(described(project, {"steps": 60}), step_time=1).update().refused(1, "step 50 of 60")
+    assert project.goldens() == {}
+
+
+def test_each_cluster_has_its_own_baselines(project):
+    job(project.settings(SUITE, 'baseline = "$CLUSTER"'), step_time=1).update(CLUSTER="east")
+    assert job(project, step_time=2).update(CLUSTER="west").code == 0
+    assert set(project.goldens()) == {"nightly/east/job.yaml", "nightly/west/job.yaml"}
+    assert project.gate(CLUSTER="east").code == 1
+    project.gate().refused(4, "CLUSTER is not set")
+    project.gate(CLUSTER="../..").refused(4, "inside")
+
+
+def test_limits_ignore_and_waivers_apply(project):
+    job(recorded(project, step_time=1, memory=1), step_time=1.3)
+    assert project.settings(SUITE, 'limits = { speed = 0.4 }\nignore = ["memory"]').gate().code == 0
+    assert (
+        project.settings(SUITE, 'ignore = ["memory"]\nwaive = [{ check = "speed", reason = "known" }]').gate().code == 0
+    )
+
+
+def test_a_regression_is_drawn_beside_the_changes_to_its_recipe(project):
+    job(project.recipes(SUITE), "big_64gpu_h100", step_time=1).update()
+    project.commit()
+    run = job(project, "big_64gpu_h100", step_time=1.2).update(
+        "--perfparity-base=HEAD", "--perfparity-report=r.html", TP="8"
+    )
+    run.refused(1, "1 s → 1.2 s (+20.0%)", "baseline ▁▁▁", "now      ███", "its recipe changed: model.tp: 4 → 8")
+    assert project.read("r.html").count("<polyline") >= 2
+    assert "step_time  [nightly" in project.update("--perfparity-base=HEAD", "--perfparity-accept=speed", TP="8").out
+
+
+SERVED = {"completed": 9, "total_token_throughput": 1200, "output_throughput": 400, "median_ttft_ms": 100}
+
+
+@pytest.mark.parametrize(
+    ("change", "failing"),
+    [
+        ({"median_ttft_ms": 104}, []),
+        ({"median_ttft_ms": 110}, ["speed"]),
+        ({"output_throughput": 350}, ["speed"]),
+        ({"failed": 1}, ["health"]),
+    ],
+)
+def test_serving_is_judged_by_throughput_and_latency(project, change, failing):
+    project.write("results/serve.json", json.dumps(SERVED))
+    project.settings(SUITE).update()
+    project.write("results/serve.json", json.dumps(SERVED | change))
+    assert [result["check"] for result in project.gate().results(status="mismatched")] == failing
+
+
+SPLIT = {"prefill": {"tp": 2, "ep": 2, "workers": 2}, "decode": {"tp": 2, "dp": 4}}
+
+
+@pytest.mark.parametrize(
+    ("description", "figures", "words"),
+    [
+        (SPLIT, {"tput_per_gpu": 100, "input_tput_per_gpu": 200, "output_tput_per_gpu": 50}, ""),
+        (SPLIT, {"tput_per_gpu": 200}, "as if dp were 1"),
+        (SPLIT, {"tput_per_gpu": 75}, "as if ep added GPUs"),
+        (SPLIT, {"output_tput_per_gpu": 400 / 12}, "as if all GPUs shared it"),
+        ({"prefill": {"tp": 4}, "decode": {"tp": 4, "workers": 0}}, {"output_tput_per_gpu": 100}, ""),
+        ({"layout": {"tp": 4, "dp": 4, "dp_attention": True}}, {"tput_per_gpu": 300}, ""),
+    ],
+)
+def test_serving_gpus_are_counted_by_pool(project, description, figures, words):
+    project.write("results/serve.json", json.dumps(SERVED | figures))
+    result = described(project, description).update().result("accounting")
+    assert result["status"] == ("mismatched" if words else "passed") and words in result["message"]
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({}, ""),
+        ({"tokens_per_s_per_gpu": 32768}, "as if dp were 1"),
+        ({"tflops_per_s_per_gpu": 474.4, "mfu": 0.4794}, "causal mask"),
+        ({"mfu": 0.5}, "421.6 TFLOP/s on h100 is 0.426"),
+        ({"mfu": 42.6}, "above 1"),
+    ],
+)
+def test_training_figures_must_agree(project, change, words):
+    description = {
+        "model": LLAMA3_8B,
+        "batch": 8,
+        "seq_len": 8192,
+        "layout": {"tp": 2, "dp": 4},
+        "gpu": "h100",
+        "precision": "bf16",
+    }
+    columns = {"step_time": 1, "tokens_per_s_per_gpu": 8192, "tflops_per_s_per_gpu": 421.6, "mfu": 0.426} | change
+    result = job(described(project, description, 'convention = "nemo-rl"'), **columns).update().result("accounting")
+    assert result["status"] == ("mismatched" if words else "passed") and words in result["message"]
+
+
+def test_accounting_with_nothing_to_hold_together_does_not_pass(project):
+    assert job(described(project, {"steps": 50}), step_time=1).update().statuses("accounting") == {"job": "skipped"}
