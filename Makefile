@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 REAL := .venv-real/bin
 
-.PHONY: gate test lint real
+.PHONY: gate test lint real bench
 
 gate: .venv/installed  ## Run the gate alone on the example.
 	$(BIN)/pytest --perfparity-only
@@ -17,6 +17,11 @@ lint: .venv/installed
 
 real: .venv-real/installed  ## The gate on real Megatron-Bridge, and the FLOP count against PyTorch's.
 	HF_HUB_OFFLINE=1 $(REAL)/pytest -s tests/real
+
+bench: .venv/installed  ## Speed and memory, beside syrupy and pytest-regressions.
+	$(BIN)/pip install -q -e ".[bench]"
+	$(BIN)/python benchmarks/recipes.py
+	$(BIN)/python benchmarks/logs.py
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

@@ -5,6 +5,8 @@ import re
 from collections.abc import Iterable
 from fnmatch import translate
 
+from pytest_perfparity.environment import raw_environment
+
 REDACTED = "<redacted>"
 
 # No `*_token`: a tokenizer's pad_token and eos_token are settings that must be compared.
@@ -31,6 +33,8 @@ class Secrets:
         self._key_pattern = re.compile("|".join(translate(_plain_key(glob)) for glob in globs))
         self._verdicts: dict[str, bool] = {}
         self._met: set[str] = set()
+        self._variables: tuple[object, ...] = ()
+        self._secret_variables: list[str] = []
 
     def is_secret_key(self, key: str) -> bool:
         if key not in self._verdicts:
@@ -43,7 +47,9 @@ class Secrets:
             self._met.add(value)
 
     def in_environment(self) -> tuple[str, ...]:
-        values = {os.environ[name] for name in os.environ if self.is_secret_key(name)}
+        if (names := tuple(raw_environment())) != self._variables:
+            self._variables, self._secret_variables = names, list(filter(self.is_secret_key, os.environ))
+        values = {os.environ[name] for name in self._secret_variables}
         return _longest_first(value for value in values if len(value) >= SHORTEST_SECRET)
 
     def hide(self, text: str, values: Iterable[str]) -> str:

@@ -15,6 +15,7 @@ from pytest_perfparity.snapshot.accepting import with_changes_at
 from pytest_perfparity.snapshot.capture import Capturer, Snapshot
 from pytest_perfparity.snapshot.diff import Tolerances, differences, without
 from pytest_perfparity.snapshot.golden import NewerFormat, golden_text, parse_beside
+from pytest_perfparity.snapshot.text import Writer
 from pytest_perfparity.snapshot.tree import Tree
 from pytest_perfparity.words import listing
 
@@ -26,6 +27,7 @@ class ComparingSuite(Suite[S]):
         super().__init__(settings, project)
         self.capturer = Capturer(project.root, project.secrets, settings.common.ignore)
         self.tolerances = Tolerances(settings.common.tolerance, self.default_tolerance)
+        self._writer = Writer()
         self._accept = Globs(project.options.accept)
         # A case's checks run one after another, so one remembered snapshot saves most second builds.
         self._latest: tuple[str, Snapshot] | None = None
@@ -71,7 +73,7 @@ class ComparingSuite(Suite[S]):
     def _against_golden(self, case: str, tree: Tree) -> Verdict:
         options = self.project.options
         takes_all = options.update and not options.accept
-        text, label = golden_text(tree), self.store.label(case)
+        text, label = golden_text(tree, self._writer), self.store.label(case)
         try:
             stored = self.store.read(case)
             if stored == text.encode():

@@ -14,6 +14,7 @@ from typing import Any
 
 import pytest
 
+from pytest_perfparity.environment import raw_environment, restore_environment
 from pytest_perfparity.errors import UserError, describe_exception, user_frames
 from pytest_perfparity.secrets import Secrets
 from pytest_perfparity.settings.load import Settings
@@ -48,7 +49,7 @@ class Project:
 
     def open(self) -> None:
         """Apply `env` and `pythonpath`, and run `setup`. They hold until `close`."""
-        self._undo.callback(_restore_environment, dict(os.environ))
+        self._undo.callback(restore_environment, raw_environment())
         os.environ.update(self.settings.env)
         for folder in map(str, reversed(self.settings.pythonpath)):
             sys.path.insert(0, folder)
@@ -104,12 +105,12 @@ class Project:
     @contextmanager
     def isolated(self) -> Iterator[None]:
         """Run the user's code in the project root, and put back the variables and folder that it changes."""
-        environment = dict(os.environ)
+        environment = raw_environment()
         try:
             with chdir(self.root):
                 yield
         finally:
-            _restore_environment(environment)
+            restore_environment(environment)
 
     @contextmanager
     def blaming(self, action: str) -> Iterator[None]:
@@ -147,14 +148,6 @@ class Project:
 
 def is_ours(hook_or_module: str) -> bool:
     return hook_or_module.startswith("pytest_perfparity.")
-
-
-def _restore_environment(saved: dict[str, str]) -> None:
-    for name in os.environ.keys() - saved.keys():
-        del os.environ[name]
-    for name, value in saved.items():
-        if os.environ.get(name) != value:
-            os.environ[name] = value
 
 
 def _leave_path(folder: str) -> None:

@@ -74,6 +74,9 @@ class Recorder:
     def add(self, step: int, values: Mapping[str, float | None]) -> None:
         if not 0 <= step < 2**63:
             raise UserError(f"step {step} is out of range")
+        if self.runs and (steps := self.runs[-1].steps) and step > steps[-1]:  # nearly every line
+            self._fill(self._new_row(step), step, values)
+            return
         row = self._recent_row(step, 1)
         if row is None and self.runs and len(self.run.steps) > 2 and self.run.steps[-2] == step:
             # A rank whose line came late. A restart from that very step would not repeat the loss exactly.
@@ -83,8 +86,16 @@ class Recorder:
             if not self.runs or (self.run.steps and step < self.run.steps[-1]):
                 self.start_run()
             row = self._new_row(step)
+        self._fill(row, step, values)
+
+    def _fill(self, row: int, step: int, values: Mapping[str, float | None]) -> None:
+        columns = self.runs[-1].columns
         for metric, value in values.items():
-            if value is not None:
+            if value is None:
+                continue
+            if metric in columns and columns[metric][row] == _NONE:
+                columns[metric][row] = value
+            else:
                 self._merge(row, metric, value)
         if self._early_memory and step in self._early_memory:
             self._merge(row, "memory", self._early_memory.pop(step))

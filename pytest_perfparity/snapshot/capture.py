@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from enum import Enum
+from itertools import compress, count
+from operator import is_not
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +12,7 @@ from pytest_perfparity.errors import UserError, describe_exception
 from pytest_perfparity.paths import Globs, Segment, TreePath, format_path
 from pytest_perfparity.secrets import REDACTED, Secrets
 from pytest_perfparity.snapshot import tree as trees
-from pytest_perfparity.snapshot.describers import Describers
+from pytest_perfparity.snapshot.describers import Describers, is_registered
 from pytest_perfparity.snapshot.forms import Atom, NoStableForm, Record
 from pytest_perfparity.snapshot.naming import qualified_name
 from pytest_perfparity.snapshot.portable import Portable
@@ -19,7 +22,11 @@ from pytest_perfparity.snapshot.tree import Tree
 DEEPEST_CONFIG = 100
 MOST_VALUES = 1_000_000
 
+_MOST_PRECEDENTS = 2000
+_CAPTURE_AGAIN = object()
 _AS_THEY_ARE = frozenset({type(None), bool, int, float})
+_TEXT = frozenset({str})
+_NO_GLOBS = Globs()
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +46,17 @@ class Snapshot:
         return self.tree == [] or (type(self.tree) is dict and self.tree.keys() <= {trees.CLASS})
 
 
+@dataclass(frozen=True, slots=True)
+class _Precedent:
+    """The first mapping met with some keys. Later ones hold the very same objects wherever a default stands."""
+
+    #: Its values, with a marker for each whose tree may not be reused.
+    values: tuple[Any, ...]
+    tree: dict[Segment, Tree]
+    #: The keys that are ignored, secret or spelled differently in a tree.
+    special: frozenset[str]
+
+
 class Capturer:
     """Captures the configs of one suite, and remembers what is the same for all of them."""
 
@@ -47,9 +65,11 @@ class Capturer:
         self.ignore = Globs(ignore)
         self.describers = Describers()
         self.portable = Portable(root, secrets)
+        self.precedents: dict[tuple[Globs, tuple[str, ...]], _Precedent] = {}
 
     def capture(self, config: Any) -> Snapshot:
-        self.portable.read_environment()
+        if self.portable.read_environment() or len(self.precedents) > _MOST_PRECEDENTS:
+            self.precedents.clear()
         walk = _Walk(self)
         tree = None if self.ignore.matched else walk.value(config, (), self.ignore, secret=False)
         return Snapshot(tree, frozenset(map(format_path, walk.redacted)), frozenset(walk.ignored))
@@ -107,7 +127,7 @@ class _Walk:
             if not self._is_ignored(below):
                 tree[trees.ATTRIBUTES] = self._entries(record.attributes, (*path, trees.ATTRIBUTES), below, secret)
         if record.items is not None:
-            items = self._items(list(record.items), path, ignore if record.ordered else Globs(), secret)
+            items = self._items(list(record.items), path, ignore if record.ordered else _NO_GLOBS, secret)
             tree[trees.ITEMS] = items if record.ordered else sorted(items, key=trees.inline)
         if record.scalar is not None:
             tree[trees.VALUE] = self.value(record.scalar[0], path, ignore, secret)
@@ -117,8 +137,48 @@ class _Walk:
 
     def _entries(self, entries: Mapping[Any, Any], path: TreePath, ignore: Globs, secret: bool) -> Tree:
         self._count(len(entries), path)
-        tree: dict[Segment, Tree] = {}
-        for raw_key, member in entries.items():
+        if secret or not _TEXT.issuperset(map(type, entries)):
+            return self._each_entry(entries.items(), {}, path, ignore, secret)
+        keys, values = tuple(entries), tuple(entries.values())
+        precedent = self._capturer.precedents.get((ignore, keys)) or self._new_precedent(entries, path, ignore)
+        tree = precedent.tree.copy()
+        for index in compress(count(), map(is_not, values, precedent.values)):
+            key, member = keys[index], values[index]
+            if key in precedent.special:
+                self._each_entry([(key, member)], tree, path, ignore, secret)
+            elif type(member) in _AS_THEY_ARE:
+                tree[key] = member
+            else:
+                tree[key] = self.value(member, (*path, key), ignore.child(key), secret)
+        return tree
+
+    def _new_precedent(self, entries: Mapping[str, Any], path: TreePath, ignore: Globs) -> _Precedent:
+        capturer = self._capturer
+        special = frozenset(
+            key
+            for key in entries
+            if ignore.child(key).matched
+            or capturer.secrets.is_secret_key(key)
+            or trees.literal_key(capturer.portable.convert(key)[0]) != key
+            or REDACTED in key
+        )
+        tree: dict[Segment, Tree] = {key: None for key in entries if key not in special}
+        values = []
+        for key, member in entries.items():
+            reusable = (
+                key not in special and _is_immutable(member) and not (type(member) is tuple and ignore.child(key).alive)
+            )
+            if reusable:
+                tree[key] = self.value(member, (*path, key), _NO_GLOBS, secret=False)
+            # A value that holds a secret is captured again, so that each report lists its path.
+            values.append(member if reusable and REDACTED not in trees.inline(tree[key]) else _CAPTURE_AGAIN)
+        precedent = capturer.precedents[ignore, tuple(entries)] = _Precedent(tuple(values), tree, special)
+        return precedent
+
+    def _each_entry(
+        self, entries: Iterable[tuple[Any, Any]], tree: dict[Segment, Tree], path: TreePath, ignore: Globs, secret: bool
+    ) -> Tree:
+        for raw_key, member in entries:
             key = self._key(raw_key, path)
             segment = trees.segment_of(key)
             below = ignore.child(segment)
@@ -145,7 +205,7 @@ class _Walk:
         if type(key) is int:
             return key
         # True and 1.0 cannot stay as they are: a dict takes both for the key 1.
-        captured = self.value(key, path, Globs(), secret=False)
+        captured = self.value(key, path, _NO_GLOBS, secret=False)
         return captured if type(captured) is str else trees.atom("key", trees.inline(captured))
 
     def _text(self, text: str, path: TreePath, secret: bool) -> str:
@@ -164,6 +224,13 @@ class _Walk:
         self._values += values
         if self._values > MOST_VALUES:
             raise _refusal(path[:6], f"the config holds more than the limit of {MOST_VALUES:,} values")
+
+
+def _is_immutable(value: Any) -> bool:
+    if type(value) is tuple:
+        return all(type(item) in _AS_THEY_ARE or type(item) is str for item in value)
+    plain = value.value if issubclass(type(value), Enum) and not is_registered(type(value)) else value
+    return type(plain) in _AS_THEY_ARE or type(plain) is str
 
 
 def _refusal(path: TreePath, cause: str) -> UserError:

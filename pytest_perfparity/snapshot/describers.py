@@ -26,6 +26,10 @@ def register(cls: type, to_plain: Callable[[Any], Any]) -> None:
     _registered[cls] = to_plain
 
 
+def is_registered(cls: type) -> bool:
+    return any(base in _registered for base in cls.__mro__)
+
+
 class Describers:
     def __init__(self) -> None:
         self._chosen: dict[type, Describer] = {}

@@ -50,10 +50,9 @@ def _changes(old: Tree, new: Tree, path: TreePath, tolerances: Tolerances) -> It
     if old is new:
         return
     if comparable_by_key(old, new):
-        for key in sorted(old.keys() | new.keys(), key=trees.key_order):
-            before, after = old.get(key, ABSENT), new.get(key, ABSENT)
-            if before is not after:
-                yield from _changes(before, after, _below(path, key), tolerances)
+        suspects = [key for key, value in new.items() if old.get(key, ABSENT) is not value]
+        for key in trees.sorted_keys([*suspects, *(old.keys() - new.keys())]):
+            yield from _changes(old.get(key, ABSENT), new.get(key, ABSENT), _below(path, key), tolerances)
     elif type(old) is list and type(new) is list:
         for index, before, after in paired_items(old, new):
             yield from _changes(before, after, (*path, index), tolerances)
@@ -75,8 +74,11 @@ def _below(path: TreePath, key: Segment) -> TreePath:
 
 
 def _same_leaf(old: Tree, new: Tree, tolerances: Tolerances, path: TreePath) -> bool:
-    if type(old) is type(new) and trees.inline(old) == trees.inline(new):
-        return True
+    if type(old) is type(new):
+        # == takes 0.0 for -0.0, NaN for a change, and inside a set 1 for True.
+        spelled = type(old) in (float, dict)
+        if trees.inline(old) == trees.inline(new) if spelled else old == new:
+            return True
     if type(old) not in (int, float) or type(new) not in (int, float):
         return False
     tolerance = tolerances.at(path)

@@ -4,22 +4,21 @@ import re
 from typing import Any
 
 from pytest_perfparity.errors import UserError
-from pytest_perfparity.snapshot.text import dump
-from pytest_perfparity.snapshot.tree import Tree, key_order
+from pytest_perfparity.snapshot.text import Writer
+from pytest_perfparity.snapshot.tree import Tree, sorted_keys
 
 FORMAT = 1
 HEADER = f"# perfparity golden, format {FORMAT}. Change it with: pytest --update-golden\n"
 
 _VERSION = re.compile(r"^# *perfparity golden, format (\d{1,9})", re.MULTILINE)
-_SECTION_START = re.compile(r"\n(?=[^ \n])")
 
 
 class NewerFormat(UserError):
     """A golden from a later release, which this one must neither judge nor replace."""
 
 
-def golden_text(tree: Tree) -> str:
-    return HEADER + dump(tree)
+def golden_text(tree: Tree, writer: Writer | None = None) -> str:
+    return HEADER + (writer or Writer()).dump(tree)
 
 
 def format_of(text: str) -> int | None:
@@ -42,43 +41,61 @@ def parse_golden(text: str, label: str) -> Tree:
 
 
 def parse_beside(text: str, label: str, known: Tree, known_text: str) -> Tree:
-    """`parse_golden`, faster: the sections that read as in `known_text` are taken from `known` unparsed."""
-    if type(known) is not dict or not text.startswith(HEADER):
-        return parse_golden(text, label)
-    known_sections = _sections(known_text)
-    if len(known_sections) != len(known):
-        return parse_golden(text, label)
-    key_of = dict(zip(known_sections, sorted(known, key=key_order), strict=True))
-    sections = _sections(text)
-    tree = {}
-    for section in sections:
-        tree.update({key_of[section]: known[key_of[section]]} if section in key_of else _parse_section(section))
-    # Fewer keys than sections: one is repeated, or was edited by hand and may not stand alone.
-    return tree if tree and len(tree) == len(sections) else parse_golden(text, label)
+    """`parse_golden`, faster: what reads as in `known_text` is taken from `known` and not parsed."""
+    if text.startswith(HEADER) and text.endswith("\n"):
+        tree = _patched(text[len(HEADER) : -1], known_text[len(HEADER) : -1], known, "")
+        if tree is not None:
+            return tree
+    return parse_golden(text, label)
 
 
 def parse_both(old: str, new: str, label: str, whole: bool) -> tuple[Tree, Tree]:
-    """Two goldens. Unless they are wanted `whole`, the sections that read the same in both may be left out."""
-    if not whole and old.startswith(HEADER) and new.startswith(HEADER):
-        shared = set(_sections(old)) & set(_sections(new))
-        sides = [[section for section in _sections(text) if section not in shared] for text in (old, new)]
-        before, after = ({k: v for section in side for k, v in _parse_section(section).items()} for side in sides)
-        if [len(before), len(after)] == list(map(len, sides)):
-            return before, after
-    return parse_golden(old, label), parse_golden(new, label)
+    """Two goldens. Unless they are wanted `whole`, what reads the same in both may be left out."""
+    are_ours = all(text.startswith(HEADER) and text.endswith("\n") for text in (old, new))
+    parts = _unshared(old[len(HEADER) : -1], new[len(HEADER) : -1]) if are_ours and not whole else None
+    return parts or (parse_golden(old, label), parse_golden(new, label))
 
 
-def _sections(text: str) -> list[str]:
-    return _SECTION_START.split(text[len(HEADER) :].removesuffix("\n"))
+# The functions below take text apart by its indentation. That is right only for text just as a Writer
+# gives it, so each piece that is parsed must write back to itself, and they give None at any doubt.
 
 
-def _parse_section(section: str) -> dict[Any, Tree]:
-    """The one entry of a section that is just as `dump` writes it, else nothing."""
+def _patched(block: str, known_block: str, known: Tree, indent: str) -> Tree:
+    entries, known_entries = _entries(block, indent), _entries(known_block, indent)
+    if type(known) is not dict or len(known_entries) != len(known):
+        return None
+    key_of = dict(zip(known_entries, sorted_keys(known), strict=True))
+    tree, by_head = dict(known), {}
+    for entry in key_of.keys() - entries:
+        key = key_of[entry]
+        by_head[entry.partition("\n")[0]] = key, entry, tree.pop(key)
+    for entry in set(entries).difference(known_entries):
+        head, _, body = entry.partition("\n")
+        key, twin, value = by_head.get(head, ("", "", None))
+        inner = _patched(body, twin.partition("\n")[2], value, indent + "  ") if body and twin else None
+        tree.update({key: inner} if inner else _parse_entry(entry, indent))
+    return tree if tree and len(tree) == len(entries) else None  # else a key is repeated, or a piece is odd
+
+
+def _unshared(old: str, new: str) -> tuple[Tree, Tree] | None:
+    old_entries, new_entries = _entries(old, ""), _entries(new, "")
+    olds, news = set(old_entries).difference(new_entries), set(new_entries).difference(old_entries)
+    if len(set(old_entries)) < len(old_entries) or len(set(new_entries)) < len(new_entries):
+        return None
+    before, after = ({k: v for e in side for k, v in _parse_entry(e, "").items()} for side in (olds, news))
+    return (before, after) if (len(before), len(after)) == (len(olds), len(news)) else None
+
+
+def _entries(block: str, indent: str) -> list[str]:
+    return re.split(f"\n(?={indent}[^ \n])", block)
+
+
+def _parse_entry(entry: str, indent: str) -> dict[Any, Tree]:
     try:
-        tree = parse_golden(section, "")
+        tree = parse_golden(entry, "")
     except UserError:
         return {}
-    return tree if type(tree) is dict and len(tree) == 1 and dump(tree) == section + "\n" else {}
+    return tree if type(tree) is dict and len(tree) == 1 and Writer().dump(tree, indent) == entry + "\n" else {}
 
 
 def _check_plain(tree: Any, label: str) -> None:

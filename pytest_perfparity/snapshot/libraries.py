@@ -70,7 +70,7 @@ def _unresolved(node: Any) -> Any:
 
 
 def _pydantic(value: Any) -> Record:
-    attributes = ObjectShape(type(value), with_class_attributes=False).attributes(value)
+    attributes = dict(ObjectShape(type(value), with_class_attributes=False).attributes(value))
     extra = attributes.pop("__pydantic_extra__", None) or {}
     private = attributes.pop("__pydantic_private__", None) or {}
     return Record(qualified_name(type(value)), {**attributes, **extra, **private})

@@ -29,6 +29,7 @@ class ObjectShape:
         declared = [field.name for field in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
         inherited = _class_attributes(cls) if with_class_attributes else []
         self._expected = frozenset([*self._slots, *declared, *inherited]) - _BOOKKEEPING
+        self._usual_names: tuple[str, ...] | None = None
         self._has_hidden_state = _has_hidden_state(cls, len(self._slots))
 
     def attributes(self, value: Any) -> dict[str, Any]:
@@ -38,7 +39,10 @@ class ObjectShape:
             own = {}
         if own is value:  # a dict that serves its keys as attributes
             own = {}
+        if (names := tuple(own)) == self._usual_names:
+            return own
         if own.keys() >= self._expected and own.keys().isdisjoint(_BOOKKEEPING):
+            self._usual_names = names
             return own
         elsewhere = {name: getattr(value, name, _UNSET) for name in self._expected - own.keys()}
         return {name: member for name, member in own.items() if name not in _BOOKKEEPING} | elsewhere

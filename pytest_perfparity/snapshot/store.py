@@ -43,7 +43,8 @@ class GoldenStore:
         return (self.folder / file_name_of(case)).exists()
 
     def read(self, case: str) -> bytes | None:
-        return read_bytes(self.folder / file_name_of(case), self.label(case)) if self.exists(case) else None
+        path = self.folder / file_name_of(case)
+        return read_bytes(path, self.label(case)) if path.exists() else None
 
     def write(self, case: str, text: str) -> None:
         write_atomically(self.folder / file_name_of(case), text, self.label(case))

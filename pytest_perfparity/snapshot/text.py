@@ -5,10 +5,13 @@ PyYAML's dumpers are ten times slower, write aliases, and differ between their C
 
 import math
 import re
+from dataclasses import dataclass
+from itertools import compress, count
+from operator import is_not
 from typing import Any
 
 from pytest_perfparity.paths import Segment
-from pytest_perfparity.snapshot.tree import Tree, key_order
+from pytest_perfparity.snapshot.tree import Tree, sorted_keys
 
 _BARE = re.compile(r"[A-Za-z_/][A-Za-z0-9_./-]*")
 _YAML_WORDS = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "null"})
@@ -19,10 +22,58 @@ _ESCAPED = re.compile(
 _SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 # YAML wants a longer key announced with "? ".
 _LONGEST_PLAIN_KEY = 250
+_MOST_FORMS = 2000
 
 
-def dump(tree: Tree) -> str:
-    return _block(tree, "") if _is_block(tree) else scalar(tree) + "\n"
+@dataclass(slots=True)
+class _Form:
+    """Mappings with these keys at this depth, and the last of them as it was written."""
+
+    labels: list[str]
+    #: For each value in the mapping's own order, its place among the sorted lines.
+    places: list[int]
+    values: tuple[Tree, ...]
+    lines: list[str]
+
+
+class Writer:
+    """Configs of one suite share their keys and most of their values, down to the very objects.
+
+    So a writer remembers the last mapping of each form, and writes anew only the values that are not the
+    same object as then. That is safe because a tree is never changed once it is captured.
+    """
+
+    def __init__(self) -> None:
+        self._forms: dict[tuple[str, tuple[Segment, ...]], _Form] = {}
+
+    def dump(self, tree: Tree, indent: str = "") -> str:
+        if not _is_block(tree):
+            return scalar(tree) + "\n"
+        return self._mapping(tree, indent) if type(tree) is dict else self._list(tree, indent)
+
+    def _list(self, items: list[Tree], indent: str) -> str:
+        deeper = indent + "  "
+        return "".join(
+            [f"{indent}- {self.dump(item, deeper)[len(deeper) if _is_block(item) else 0 :]}" for item in items]
+        )
+
+    def _mapping(self, tree: dict[Segment, Tree], indent: str) -> str:
+        form = self._forms.get((indent, keys := tuple(tree))) or self._new_form(keys, indent)
+        values, lines = tuple(tree.values()), form.lines
+        for index in compress(count(), map(is_not, values, form.values)):
+            value, label = values[index], form.labels[index]
+            text = f"\n{self.dump(value, indent + '  ')}" if _is_block(value) else f" {scalar(value)}\n"
+            lines[form.places[index]] = label + text
+        form.values = values
+        return "".join(lines)
+
+    def _new_form(self, keys: tuple[Segment, ...], indent: str) -> _Form:
+        if len(self._forms) >= _MOST_FORMS:
+            self._forms.clear()
+        place_of = {key: place for place, key in enumerate(sorted_keys(keys))}
+        labels, places = [_label(key, indent) for key in keys], [place_of[key] for key in keys]
+        form = self._forms[indent, keys] = _Form(labels, places, (object(),) * len(keys), [""] * len(keys))
+        return form
 
 
 def scalar(value: Any) -> str:
@@ -41,19 +92,6 @@ def scalar(value: Any) -> str:
 
 def _is_block(tree: Tree) -> bool:
     return type(tree) in (dict, list) and bool(tree)
-
-
-def _block(tree: Tree, indent: str) -> str:
-    deeper = indent + "  "
-    if type(tree) is list:
-        return "".join(
-            f"{indent}- {_block(item, deeper)[len(deeper) :]}" if _is_block(item) else f"{indent}- {scalar(item)}\n"
-            for item in tree
-        )
-    return "".join(
-        _label(key, indent) + (f"\n{_block(tree[key], deeper)}" if _is_block(tree[key]) else f" {scalar(tree[key])}\n")
-        for key in sorted(tree, key=key_order)
-    )
 
 
 def _label(key: Segment, indent: str) -> str:

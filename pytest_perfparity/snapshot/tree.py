@@ -12,6 +12,7 @@ or int. Everything else is spelled in those terms, so that no two values share a
 import json
 import math
 import re
+from collections.abc import Collection
 from typing import Any
 
 from pytest_perfparity.paths import Segment
@@ -54,8 +55,16 @@ def is_set(tree: Tree) -> bool:
     return type(tree) is dict and tree.get(CLASS) in SET_CLASSES and ITEMS in tree
 
 
-def key_order(key: Segment) -> tuple[bool, bool, Segment]:
-    return key != CLASS, isinstance(key, str), key
+def sorted_keys(keys: Collection[Segment]) -> list[Segment]:
+    """The class first, then numbers, then text."""
+    try:
+        ordered = sorted(keys)
+    except TypeError:
+        ordered = sorted(keys, key=lambda key: (isinstance(key, str), key))
+    if CLASS in keys:
+        ordered.remove(CLASS)
+        ordered.insert(0, CLASS)
+    return ordered
 
 
 def has_values(tree: Tree) -> bool:
@@ -83,7 +92,7 @@ def _inline_mapping(tree: dict[Segment, Tree]) -> str:
     if len(tree) == 2 and type(tree.get(ITEMS)) is list and name in ("tuple", "set"):
         members = inline(tree[ITEMS])[1:-1]
         return f"({members})" if name == "tuple" else f"{{{members}}}" if members else "set()"
-    keys = sorted(tree, key=key_order)
+    keys = sorted_keys(tree)
     if type(name) is not str:
         return "{" + ", ".join(f"{inline(key)}: {inline(tree[key])}" for key in keys) + "}"
     labels = {key: "" if key in TRANSPARENT_KEYS else f"{key}=" for key in keys[1:]}

@@ -9,9 +9,9 @@ NAME = "Megatron-LM and Megatron-Bridge logs"
 CUE = "iteration|GPU utilization"
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*(?:[eE][-+]?\d+)?|(?i:nan|inf))"
-_STEP = re.compile(r"\biteration +(\d{1,15})/ *\d+ *\|")
+_STEP = re.compile(r"iteration +(\d{1,15})/ *\d+ *(?=\|)")
 # A field counts only with its closing bar, so that a cut line gives no half of a number.
-_FIELD = re.compile(rf" *([^|:]+): +({_NUMBER}) *\|")
+_FIELD = re.compile(rf"\| *([^|:]+): +({_NUMBER}) *(?=\|)")
 _MEMORY = re.compile(
     rf"\(after (\d{{1,15}}) iterations\) memory \((MB|GB)\)"
     rf".*?(?:max allocated|mem-max-allocated-gigabytes): ({_NUMBER}) *\|"

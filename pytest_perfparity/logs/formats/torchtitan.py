@@ -7,13 +7,13 @@ from pytest_perfparity.logs.run import Recorder
 NAME = "torchtitan logs"
 CUE = "step: "
 
-_STEP = re.compile(r"(?<!validate )\bstep: +(\d{1,15}) +loss: +(-?\d+\.\d+|-?nan|-?inf)(?= +\w+: )")
+_STEP = re.compile(r"step: (?<!validate step: )(?<!\wstep: ) *(\d{1,15}) +loss: +(-?\d+\.\d+|-?nan|-?inf)(?= +\w+: )")
 # Each pattern ends in what follows its number, so that a cut line gives no half of one.
 _FIELDS = (
-    ("memory", re.compile(r"\bmemory: +(\d+\.\d+)GiB"), 2**30),
-    ("tokens_per_s_per_gpu", re.compile(r"\b[tw]ps: +(\d[\d,]*)(?= +\w)"), 1),  # `wps` until late 2024
-    ("tflops_per_s_per_gpu", re.compile(r"\btflops: +(\d[\d,]*\.\d\d)"), 1),
-    ("mfu", re.compile(r"\bmfu: +(\d+\.\d+)%"), 0.01),
+    ("memory", re.compile(r"memory: +(\d+\.\d+)GiB"), 2**30),
+    ("tokens_per_s_per_gpu", re.compile(r" [tw]ps: +(\d[\d,]*)(?= +\w)"), 1),  # `wps` until late 2024
+    ("tflops_per_s_per_gpu", re.compile(r" tflops: +(\d[\d,]*\.\d\d)"), 1),
+    ("mfu", re.compile(r" mfu: +(\d+\.\d+)%"), 0.01),
 )
 
 
