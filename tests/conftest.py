@@ -3,11 +3,17 @@ import pkgutil
 import sys
 from importlib import import_module
 
+import hypothesis
 import pytest
 from harness import Project, Run
 
 import pytest_perfparity
 from pytest_perfparity.cli import main
+
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(hypothesis.HealthCheck)
+)
+hypothesis.settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")

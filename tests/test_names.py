@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from pytest_perfparity.errors import UserError
 from pytest_perfparity.names import FieldRule, NameGrammar
@@ -35,3 +37,13 @@ def test_fields_are_parsed():
 def test_the_wrong_part_is_named(name, complaint):
     with pytest.raises(UserError, match=complaint):
         GRAMMAR.parse(name)
+
+
+@given(st.text("ab_{}[]", max_size=12) | st.just(GRAMMAR.pattern), st.text("ab_8\n", max_size=20) | st.text())
+def test_any_pattern_and_name_parse_or_are_refused(pattern, name):
+    try:
+        fields = NameGrammar(pattern, {}).parse(name)
+    except UserError as refusal:
+        assert str(refusal)
+    else:
+        assert all(value is None or value in name for value in fields.values())

@@ -14,6 +14,7 @@ LARGEST_FILE = 64 * 2**20
 CONFLICT = "holds merge-conflict markers; resolve the conflict"
 
 _CONFLICT_MARKER = re.compile(r"^<{7}(?: |$)", re.MULTILINE)
+_DRAFT = ".perfparity-draft"
 _LFS_POINTER = "version https://git-lfs.github.com/spec/"
 
 
@@ -73,7 +74,7 @@ def refuse_git_leftovers(text: str, label: str) -> None:
 
 def write_atomically(path: Path, text: str, label: str) -> None:
     """Replace the file whole or not at all, whenever the process dies or the disk fills."""
-    draft = path.with_name(f".{os.urandom(6).hex()}.perfparity-draft")
+    draft = path.with_name(f".{os.getpid()}-{os.urandom(4).hex()}{_DRAFT}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         draft.write_bytes(text.encode("utf-8", "backslashreplace"))
@@ -87,3 +88,13 @@ def write_atomically(path: Path, text: str, label: str) -> None:
             f"{label}: cannot be written ({error.strerror or error}) and was left as it was; "
             "check the folder's permissions and the free space"
         ) from None
+
+
+def sweep_drafts(folder: Path) -> None:
+    """Remove the drafts that killed processes left, but not those of an update that is running now."""
+    for draft in folder.rglob(f".*-*{_DRAFT}") if os.name == "posix" else ():
+        with suppress(OSError, ValueError, OverflowError):
+            try:
+                os.kill(int(draft.name[1:].partition("-")[0]), 0)  # signal 0 only asks
+            except ProcessLookupError:
+                draft.unlink()

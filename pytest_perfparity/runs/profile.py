@@ -13,6 +13,8 @@ from pytest_perfparity.snapshot.tree import Tree
 #: A baseline holds at most about this many steps of each metric.
 MOST_POINTS = 1000
 _MOST_PLOTTED = 200
+# No measure is near this, and sums and ratios of what is below it stay finite.
+_LARGEST = 1e100
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,8 @@ class Profile:
 
 def _usable(metric: str, points: Series) -> Series:
     """A rate or time of 0 is what frameworks print when they have not measured."""
-    return {step: value for step, value in points.items() if math.isfinite(value) and (value > 0 or metric == "loss")}
+    lowest = -_LARGEST if metric == "loss" else 1 / _LARGEST
+    return {step: value for step, value in points.items() if lowest < value < _LARGEST}
 
 
 def summary_of(tree: Tree) -> Tree:

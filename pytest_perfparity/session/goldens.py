@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pytest_perfparity.errors import UserError
+from pytest_perfparity.files.text import sweep_drafts, unreadable
 from pytest_perfparity.gate.project import Project
 from pytest_perfparity.gate.suite import store_of
 from pytest_perfparity.report.model import Report
@@ -26,7 +27,16 @@ class Goldens:
             return replace(result, status=Status.ERROR, message=str(error), differences=(), accepted=())
         return result
 
-    def settle_orphans(self, report: Report) -> None:
+    def tidy(self, report: Report) -> None:
+        try:
+            self._settle_orphans(report)
+            if self._project.options.update:
+                sweep_drafts(self._project.settings.golden)
+        except OSError as error:
+            label = self._project.relative(error.filename or self._project.settings.golden)
+            report.problems.append(Problem("orphan", str(unreadable(label, error))))
+
+    def _settle_orphans(self, report: Report) -> None:
         """Remove the goldens that have no case where that is safe, and report the others."""
         # A baseline is never an orphan: it is a case, whose `health` fails while its job leaves no file.
         for suite in (suite for suite in report.suites if suite.kind != RunSettings.kind):

@@ -72,7 +72,7 @@ class Tally:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         self.report = report = self._assemble()
         if not session.config.option.collectonly:
-            self._goldens.settle_orphans(report)
+            self._goldens.tidy(report)
             for add_to in self._additions:
                 add_to(report)
             report.notes += self._idle_accepts(report)
