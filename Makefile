@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 REAL := .venv-real/bin
 
-.PHONY: gate test lint real bench
+.PHONY: gate test lint real bench compat readme
 
 gate: .venv/installed  ## Run the gate alone on the example.
 	$(BIN)/pytest --perfparity-only
@@ -22,6 +22,12 @@ bench: .venv/installed  ## Speed and memory, beside syrupy and pytest-regression
 	$(BIN)/pip install -q -e ".[bench]"
 	$(BIN)/python benchmarks/recipes.py
 	$(BIN)/python benchmarks/logs.py
+
+compat:  ## The tests on the built package, under each other Python and with the lowest dependencies.
+	PYTHON=$(PYTHON) .ci/compat
+
+readme: .venv/installed  ## Draw the README's report and comment anew.
+	$(BIN)/python examples/draw_readme.py
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

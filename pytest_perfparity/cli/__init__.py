@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
-from pytest_perfparity.cli import comment, diff, flops, read, report
+from pytest_perfparity.cli import comment, diff, flops, init, read, report
 from pytest_perfparity.errors import UserError
 from pytest_perfparity.report.values import inert, visible
 from pytest_perfparity.secrets import Secrets
 
-COMMANDS = (diff, report, comment, flops, read)
+COMMANDS = (init, diff, report, comment, flops, read)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -84,6 +84,8 @@ class Discovery:
         self.errors: list[str] = []
         self.name_errors: list[str] = []
         self.unimported: list[str] = []
+        #: Functions that look like builders and miss `match`.
+        self.near_misses: list[str] = []
 
     def builders(self) -> list[Builder]:
         for name in self._settings.modules:
@@ -136,7 +138,8 @@ class Discovery:
         returned = {_return_type(builder.build) for builder in self._found.values()} - {"", "None", "Any"}
         for other in self._others.values():
             kind = _return_type(other.build)
-            if kind in returned and _needs_no_argument(other.build) and not self._is_excluded(other.name):
+            if kind in returned and needs_no_argument(other.build) and not self._is_excluded(other.name):
+                self.near_misses.append(other.name)
                 self.name_errors.append(
                     f"{other.file}:{other.line}: malformed name {other.name}: it returns {kind} as the builders do, "
                     f"but does not match {self._settings.match}; rename it, make it private, or list it in `exclude`"
@@ -210,7 +213,7 @@ def _return_type(function: object) -> str:
     return re.sub(r"\w+\.|^<class |['\">]", "", text)
 
 
-def _needs_no_argument(function: Callable[..., Any]) -> bool:
+def needs_no_argument(function: Callable[..., Any]) -> bool:
     try:
         inspect.signature(function).bind()
     except (TypeError, ValueError):

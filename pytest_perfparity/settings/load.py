@@ -44,19 +44,24 @@ class Settings:
 
 def find_settings(starts: Iterable[Path]) -> Path | None:
     """The nearest settings file at or above the first of these folders that has one."""
-    for start in starts:
-        for folder in (start, *start.parents):
-            own, shared = folder / OWN_FILE, folder / "pyproject.toml"
-            in_shared = shared.is_file() and _has_our_table(shared)
-            if own.is_file() and in_shared:
-                raise UserError(f"both {_label(own)} and {_label(shared)} hold perfparity settings; keep one")
-            if own.is_file() or in_shared:
-                return shared if in_shared else own
-    return None
+    folders = (folder for start in starts for folder in (start, *start.parents))
+    return next(filter(None, map(settings_in, folders)), None)
+
+
+def settings_in(folder: Path) -> Path | None:
+    own, shared = folder / OWN_FILE, folder / "pyproject.toml"
+    if not (shared.is_file() and _has_our_table(shared)):
+        return own if own.is_file() else None
+    if own.is_file():
+        raise UserError(f"both {_label(own)} and {_label(shared)} hold perfparity settings; keep one")
+    return shared
 
 
 def load_settings(file: Path) -> Settings:
-    table = _top_table(file)
+    return read_settings(file, _top_table(file))
+
+
+def read_settings(file: Path, table: Table) -> Settings:
     table.allow(*KEYS, *KINDS)
     root = file.parent
     for entry in table.texts("pythonpath"):

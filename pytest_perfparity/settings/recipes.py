@@ -6,6 +6,7 @@ from pytest_perfparity.files.table import Table
 from pytest_perfparity.settings.suite import COMMON_KEYS, SuiteSettings, is_hook, read_common, read_hook
 
 KEYS = ("modules", "match", "builders", "new", "legacy", "legacy_names", "rules")
+DEFAULT_MATCH = "*_config"
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def read_recipes(name: str, table: Table) -> RecipeSettings:
         name,
         read_common(table, ["legacy", *rules]),
         modules=modules,
-        match=table.text("match", "*_config"),
+        match=table.text("match", DEFAULT_MATCH),
         builders=read_hook(table, "builders"),
         new=read_hook(table, "new"),
         legacy=read_hook(table, "legacy"),
