@@ -7,6 +7,7 @@ from types import ModuleType
 from typing import Any
 
 from pytest_perfparity.paths import TreePath, format_path
+from pytest_perfparity.snapshot.objects import ObjectShape
 from pytest_perfparity.words import listing, nearest
 
 __all__ = ["no_stray_attributes"]
@@ -36,7 +37,11 @@ def _dataclasses_in(value: Any, path: TreePath, seen: set[int]) -> Iterator[tupl
     elif isinstance(value, list | tuple):
         members = dict(zip(getattr(value, "_fields", range(len(value))), value, strict=True))
     else:
-        members = value if isinstance(value, dict) else getattr(value, "__dict__", {})
+        members = (
+            value
+            if isinstance(value, dict)
+            else ObjectShape(type(value), with_class_attributes=False).attributes(value)
+        )
     for key, member in members.items():
         yield from _dataclasses_in(member, (*path, key if isinstance(key, int) else str(key)), seen)
 

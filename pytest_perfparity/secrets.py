@@ -21,15 +21,27 @@ SECRET_KEYS = (
 # A variable such as USE_SECRETS=1 must not blank every "1" in a config.
 SHORTEST_SECRET = 6
 
-_URL_CREDENTIALS = re.compile(r"(?<=://)[^\s/?#]+(?=@)")
-_URL_PARAMETER = re.compile(r"(?<=[?&])(?P<key>[\w-]+)=(?P<value>[^&#\s]+)")
+# `user:password@`, where the password may hold a slash, and over HTTP a lone token. Not `host:80/@x`,
+# `image:tag@sha256:`, or the container in `abfss://container@account`.
+_URL_CREDENTIALS = re.compile(
+    r"(?<=://)[^\s/:]*:(?:[^\s/]+|(?!\d+/)[^\s@]+)(?=@(?!sha256:))|(?:(?<=https://)|(?<=http://))[^\s/?#]+(?=@)"
+)
+# `?api_key=x`, `--hf_token=x` and `WANDB_API_KEY=x`. A value that starts with `$` only names a variable.
+_ARGUMENT = re.compile(r"""(?<![^\s?&;"'])(?P<key>[\w.-]+)=(?P<value>[^&#\s'"$<][^&#\s'"]*)""")
 _ASSIGNMENT = re.compile(r"""(?<![\w-])(?P<key>[\w-]+)['"]?\s*[=:]\s*(?P<quote>['"])(?P<value>[^'"]+)(?P=quote)""")
+_URL_SIGNATURES = ("sig", "signature", "x_amz_signature", "x_goog_signature")
 _ELIDED = re.compile(r"""(?<![^\s'"])([^\s'"]*?)\.\.\.([^\s'"]*)""")
 
 
 class Secrets:
     def __init__(self, more_keys: Iterable[str] = ()) -> None:
-        globs = (*SECRET_KEYS, *more_keys)
+        # Secrets go by their key. Of a path such as `logger.run_id`, its last key counts, wherever it stands.
+        more_keys = list(more_keys)
+        globs = (
+            *SECRET_KEYS,
+            *more_keys,
+            *filter(None, (re.sub(r"(\.\*+)+$", "", g).rpartition(".")[2] for g in more_keys)),
+        )
         self._key_pattern = re.compile("|".join(translate(_plain_key(glob)) for glob in globs))
         self._verdicts: dict[str, bool] = {}
         self._met: set[str] = set()
@@ -44,7 +56,7 @@ class Secrets:
     def remember(self, value: str) -> None:
         """Note a secret found in a config, so that no later message shows it."""
         if len(value) >= SHORTEST_SECRET:
-            self._met.add(value)
+            self._met.update((value, repr(value)[1:-1]))
 
     def in_environment(self) -> tuple[str, ...]:
         if (names := tuple(raw_environment())) != self._variables:
@@ -58,8 +70,7 @@ class Secrets:
             text = text.replace(value, REDACTED)
         if "://" in text:
             text = _URL_CREDENTIALS.sub(REDACTED, text)
-            text = _URL_PARAMETER.sub(self._hide_assigned, text)
-        return text
+        return _ARGUMENT.sub(self._hide_assigned, text) if "=" in text else text
 
     def scrub(self, message: str) -> str:
         """A message from user code, which may hold the repr of a whole config, made safe to publish."""
@@ -81,7 +92,8 @@ class Secrets:
         return _ELIDED.sub(hide_both_ends, message)
 
     def _hide_assigned(self, found: re.Match[str]) -> str:
-        if not (self.is_secret_key(found["key"]) or found["key"].lower().endswith(("sig", "signature"))):
+        key = found["key"].rpartition(".")[2]
+        if not (self.is_secret_key(key) or _plain_key(key) in _URL_SIGNATURES):
             return found[0]
         start, end = (position - found.start() for position in found.span("value"))
         return found[0][:start] + REDACTED + found[0][end:]

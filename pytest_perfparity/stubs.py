@@ -40,7 +40,13 @@ def _is_dunder(name: str) -> bool:
 
 
 def _is_decorating(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
-    return len(args) == 1 and not kwargs and isinstance(args[0], FunctionType | type) and not is_stub(args[0])
+    """A function or class that is being decorated is not bound to its name yet. One that is bound is an argument."""
+    if len(args) != 1 or kwargs or not isinstance(args[0], FunctionType | type) or is_stub(args[0]):
+        return False
+    bound: Any = sys.modules.get(args[0].__module__)
+    for name in args[0].__qualname__.split("."):
+        bound = getattr(bound, name, None)
+    return bound is not args[0] and args[0].__name__ != "<lambda>"
 
 
 def is_stub(value: object) -> bool:
@@ -68,8 +74,9 @@ class StubType(ABCMeta):
             return args[0]
         return super().__call__(*args, **kwargs)
 
-    def __getitem__(cls, _: object) -> "StubType":
-        return cls
+    def __getitem__(cls, key: object) -> "StubType":
+        is_lookup = is_stub(cls) and isinstance(key, str | int)  # else a generic's parameter
+        return _make_stub(cls.__module__, f"{cls.__qualname__}[{key!r}]") if is_lookup else cls
 
     def __iter__(cls) -> Iterator[Any]:
         return iter(())  # without it, __getitem__ would make iteration endless

@@ -25,7 +25,7 @@ class Layer(kernels.layers.Linear[int], abc.ABC):
     size: int = 4
 
 def a_8gpu_h100_config():
-    recipe = Recipe(kernels.Format.E4M3, margin=int(os.environ["MARGIN"]))
+    recipe = Recipe(kernels.Format.E4M3, kernels.Wrap(fused), kernels.BY_NAME["mx"], margin=int(os.environ["MARGIN"]))
     return {"layer": Layer(), "recipe": recipe, "functions": [fused, tuned], "installed": csv.reader}
 """
 
@@ -38,7 +38,9 @@ def stubbed(project):
 def test_stubs_stand_in_and_keep_their_arguments(project):
     assert stubbed(project).update(MARGIN="0").code == 0
     golden = project.read("golden/perf/a_8gpu_h100_config.yaml")
-    assert all(text in golden for text in ("<stub csv.reader>", "<stub kernels.Format.E4M3>", "recipes.tuned"))
+    assert all(
+        text in golden for text in ("<stub csv.reader>", "<stub kernels.Format.E4M3>", "recipes.tuned", "Wrap", "'mx'")
+    )
     assert project.gate(MARGIN="1").paths() == {"recipe.margin"}
     assert (project.root / "torn_down").exists()
 

@@ -49,6 +49,9 @@ class FlopSuite(ComparingSuite[FlopSettings]):
                 self.add_case(name, recipe.fields | self.parse_name(name, recipe.place), recipe.file, recipe.line)
 
     def _find_in_configs(self) -> None:
+        for glob in self.settings.configs:
+            if not self.project.files((glob,)):
+                self.errors.append(f"suite {self.name} has no case from `configs`: no file matches {glob}")
         for path in self.project.files(self.settings.configs):
             if self.is_excluded(path.stem):
                 continue

@@ -53,7 +53,10 @@ class ComparingSuite(Suite[S]):
                 raise UserError(f"the {side} side returned None; return the config, or call pytest.skip(reason)")
             snapshot = self.capturer.capture(value)
         if snapshot.is_empty:
-            raise UserError(f"nothing to compare: the {side} side is empty, or `ignore` covers all of it")
+            raise UserError(
+                f"nothing to compare: the {side} side is empty, or a class or function that was not called, "
+                "or `ignore` covers all of it"
+            )
         return snapshot
 
     def check_legacy(self, case: str) -> Verdict:

@@ -109,6 +109,10 @@ class Project:
         try:
             with chdir(self.root):
                 yield
+        except BaseException:
+            for value in self.secrets.in_environment():  # its message may show one that is about to be unset
+                self.secrets.remember(value)
+            raise
         finally:
             restore_environment(environment)
 

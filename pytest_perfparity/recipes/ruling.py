@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from pytest_perfparity.errors import UserError, text_of, user_frames
+from pytest_perfparity.errors import UserError, describe_exception, text_of, user_frames
 from pytest_perfparity.gate.suite import Verdict, verdict_on
 from pytest_perfparity.paths import ROOT, format_path, parse_path
 from pytest_perfparity.recipes.case import RecipeCase
@@ -29,6 +29,8 @@ def run_rule(rule: Callable[..., Any], config: Any, case: RecipeCase) -> Verdict
         if not found:
             return Verdict(Status.MISMATCHED, message)
         found.append(Difference(ROOT, message=message))  # so that waiving the paths does not waive this
+    except Exception as error:  # as our own error, which no `skip` entry matches: the config did build
+        raise UserError(describe_exception(error)).with_traceback(error.__traceback__) from None
     return verdict_on(found)
 
 

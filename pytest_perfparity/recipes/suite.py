@@ -8,7 +8,8 @@ from pytest_perfparity.errors import UserError
 from pytest_perfparity.gate.comparing import ComparingSuite
 from pytest_perfparity.gate.project import Project, is_ours
 from pytest_perfparity.gate.suite import Suite, Verdict
-from pytest_perfparity.recipes.case import RecipeCase, private_copy
+from pytest_perfparity.recipes.case import RecipeCase
+from pytest_perfparity.recipes.copying import private_copy
 from pytest_perfparity.recipes.discovery import Builder, Discovery, located
 from pytest_perfparity.recipes.ruling import run_rule
 from pytest_perfparity.results import Problem
@@ -92,11 +93,7 @@ class RecipeSuite(ComparingSuite[RecipeSettings]):
 
     def private_config(self, case: str) -> Any:
         """The case's config, for a hook that may change it."""
-        shared = self._shared_config(case)
-        config = private_copy(shared)
-        if config is shared:
-            self._built = None  # it could not be copied, so the next hook gets a new build
-        return config
+        return private_copy(self._shared_config(case))
 
     def _shared_config(self, case: str) -> Any:
         if self._built is None or self._built[0] != case:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pytest_perfparity.report.model import Report
-from pytest_perfparity.results import Problem, Result, Status, SuitePlan
+from pytest_perfparity.results import CheckId, Problem, Result, Status, SuitePlan
 from pytest_perfparity.words import listing
 
 
@@ -47,7 +47,19 @@ def idle_waivers(suite: SuitePlan, report: Report) -> Iterator[tuple[str, bool]]
         for_other_side = waiver.check == "legacy" and ("legacy" in suite.configured) == bool(report.legacy_ref)
         if waiver.expired:
             yield f"{subject} expired on {waiver.until}; mend the difference and delete it, or move its date", True
-        elif for_other_side or any(results[check].status in (Status.SKIPPED, Status.ERROR) for check in named):
+        elif for_other_side or not _were_judged(named, results, is_suite_wide=not waiver.cases):
             yield f"{subject} covered nothing, but not every check that it is for was judged", False
         else:
             yield f"{subject} {'covers nothing' if named else 'names no check that exists'}; delete it", True
+
+
+def _were_judged(checks: list[CheckId], results: dict[CheckId, Result], is_suite_wide: bool) -> bool:
+    def is_judged(check: CheckId) -> bool:
+        return check in results and results[check].status not in (Status.SKIPPED, Status.ERROR)
+
+    def is_new_recipe(check: CheckId) -> bool:
+        """It builds and has no legacy side. Most migrations have some, and they must not keep a waiver alive."""
+        has_no_twin = check.check == "legacy" and results[check].status is Status.SKIPPED
+        return is_suite_wide and has_no_twin and is_judged(check._replace(check="golden"))
+
+    return all(is_judged(check) or is_new_recipe(check) for check in checks)

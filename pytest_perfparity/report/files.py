@@ -47,5 +47,5 @@ def read_report(path: Path) -> Report:
         )
     try:
         return Report.from_json(data)
-    except (LookupError, TypeError, ValueError, AttributeError) as error:
+    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise UserError(f"{path}: is a damaged report, or one from a later release ({error!r}); {fix}") from None

@@ -30,6 +30,8 @@ class SuiteBuilds:
     errors: dict[str, str] = field(default_factory=dict)
     #: Why a case that is not listed may exist there all the same.
     blind_spot: str = ""
+    #: The cases that have a golden there and were not found, so that they cannot be new.
+    lost: set[str] = field(default_factory=set)
 
     def add(self, case: str, snapshot: Snapshot) -> None:
         self.snapshots[case] = zlib.compress(pickle.dumps(snapshot), 1)
@@ -47,6 +49,10 @@ class Builds:
         builds = self.suites.get(suite, SuiteBuilds())
         if error := self.fault or builds.errors.get(case) or (case not in builds.cases and builds.blind_spot):
             raise UserError(f"at {self.label}: {error}")
+        if case in builds.lost:
+            raise UserError(
+                f"at {self.label} it has a golden, but today's settings do not find it; was its module renamed?"
+            )
         if case not in builds.cases:
             pytest.skip(f"new: it does not exist at {self.label}")
         if case in builds.skips:

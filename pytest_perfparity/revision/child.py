@@ -15,6 +15,7 @@ from pytest_perfparity.revision.imports import Redirect
 from pytest_perfparity.settings.load import Settings, load_settings
 from pytest_perfparity.settings.recipes import RecipeSettings
 from pytest_perfparity.settings.suite import SuiteSettings
+from pytest_perfparity.snapshot.store import case_of
 from pytest_perfparity.suites import find_suites
 
 
@@ -30,7 +31,9 @@ def build_all(request: Request) -> Builds:
     redirect.install([*map(str, todays.pythonpath), *request.search_path])
     root = request.then / todays.root.resolve().relative_to(request.today)
     root.mkdir(parents=True, exist_ok=True)
-    settings = replace(todays, file=root / todays.file.name, pythonpath=(), suites=suites)
+    settings = replace(
+        todays, file=root / todays.file.name, golden=redirect.moved(todays.golden), pythonpath=(), suites=suites
+    )
 
     builds, project = Builds(), Project(settings, Options())
     try:
@@ -42,6 +45,7 @@ def build_all(request: Request) -> Builds:
         project.close()
     except UserError as error:
         builds.fault = str(error)
+    redirect.note_changed_data()
     builds.fault = redirect.faults[0] if redirect.faults else builds.fault
     builds.borrowed = sorted(redirect.borrowed)
     return builds
@@ -74,6 +78,7 @@ def _without_absent_modules(settings: Settings, project: Project, redirect: Redi
 
 def _build_suite(suite: ComparingSuite[SuiteSettings], request: Request) -> SuiteBuilds:
     builds = SuiteBuilds(list(suite.cases), blind_spot="; ".join(suite.errors))
+    builds.lost = {case_of(name) for name in suite.store.others_than(builds.cases)}
     for case in suite.cases:
         if request.wanted is not None and (suite.name, case) not in request.wanted:
             continue

@@ -4,6 +4,9 @@ The great danger is to compare today's code with itself. So every import that wo
 tree is sent to the checkout, and any code that runs from the working tree all the same is noted.
 """
 
+import filecmp
+import os
+import shutil
 import sys
 from collections.abc import Collection, Sequence
 from importlib.abc import MetaPathFinder
@@ -26,8 +29,9 @@ class Redirect(MetaPathFinder):
         self._not_project = [_OWN_PACKAGE, then, *(prefix for prefix in prefixes if not today.is_relative_to(prefix))]
         # Where a package may be if it has moved since, or if today it is an installed copy.
         self._usual_homes = [self.moved(folder / sub) for folder in (root, today) for sub in ("", "src")]
-        #: The hooks modules that did not exist yet, and their files.
-        self.borrowed: dict[str, Path] = {}
+        #: The hooks modules that did not exist yet.
+        self.borrowed: set[str] = set()
+        self._opened: set[str] = set()
         #: Why the results cannot be trusted.
         self.faults: list[str] = []
 
@@ -86,14 +90,17 @@ class Redirect(MetaPathFinder):
         spec = PathFinder.find_spec(name, list(map(str, self._usual_homes)))
         return spec if spec and spec.has_location else None
 
-    def _borrow(self, todays: ModuleSpec) -> ModuleSpec:
+    def _borrow(self, todays: ModuleSpec) -> ModuleSpec | None:
         if not todays.has_location:
             return _namespace(todays.name, [self.moved(Path(f)) for f in todays.submodule_search_locations or ()])
         if todays.name not in self._hook_modules:
             # The package around a new hooks module: its own code is today's project, and must not run.
             return _namespace(todays.name, [self.moved(Path(todays.origin or "").parent)])
-        self.borrowed[todays.name] = Path(todays.origin or "").resolve()
-        return todays
+        # A copy in the checkout, so that files which it finds from its `__file__` are the revision's.
+        source = Path(todays.origin or "")
+        self.moved(source).parent.mkdir(parents=True, exist_ok=True)
+        self.borrowed.add(todays.name)
+        return spec_from_file_location(todays.name, shutil.copy(source, self.moved(source)))
 
     def _note_if_installed_copy(self, spec: ModuleSpec) -> None:
         origin = Path(spec.origin or "")
@@ -107,11 +114,23 @@ class Redirect(MetaPathFinder):
     def _audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "exec":  # a module loaded by its path passes no finder
             self._note_if_todays(getattr(arguments[0], "co_filename", None))
+        elif event == "open" and isinstance(arguments[0], str | os.PathLike):
+            self._opened.add(os.fspath(arguments[0]))
+
+    def note_changed_data(self) -> None:
+        """Call it last. A data file that was read from the working tree is a fault only if the revision's differs."""
+        for path in [Path(name) for name in self._opened if Path(name).is_absolute()]:
+            old = self.moved(path)
+            if old != path and old.is_file() and path.is_file() and not filecmp.cmp(old, path, shallow=False):
+                self.faults.append(
+                    f"{path.resolve().relative_to(self._today).as_posix()} has changed, and was read from the working "
+                    "tree; open it by a path from `__file__` or from the working directory"
+                )
 
     def _note_if_todays(self, file: object) -> None:
         if isinstance(file, str) and not file.startswith("<"):
             path = Path(file).resolve()
-            if self.is_todays(path) and path not in self.borrowed.values():
+            if self.is_todays(path):
                 self.faults.append(
                     f"{path.relative_to(self._today).as_posix()} was loaded from the working tree, not from the "
                     "revision; import it by name, and not by an absolute path or at start-up"

@@ -1,11 +1,13 @@
 """The `speed`, `memory` and `loss` checks: one run against its baseline."""
 
-from collections.abc import Callable, Mapping
+from bisect import bisect
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from statistics import fmean, median
 from types import MappingProxyType
 
-from pytest_perfparity.logs.formats.serving import LATENCIES, TOTALS
+from pytest_perfparity.logs.formats.serving import LATENCIES, PER_GPU, TOTALS
+from pytest_perfparity.logs.run import Series
 from pytest_perfparity.results import Status, Trend
 from pytest_perfparity.runs.profile import Profile, trend_of
 from pytest_perfparity.runs.statistics import compare_times, steady
@@ -80,7 +82,7 @@ def _formula_note(baseline: Profile, now: Profile, metric: str, time_ratio: floa
 
 def _compare_serving(baseline: Mapping[str, float], now: Mapping[str, float], limit: float) -> Comparison:
     shared = [name for name in now if baseline.get(name, 0) > 0 and now[name] > 0]
-    rates = [name for name in TOTALS if name in shared] or [name for name in shared if name.endswith("per_gpu")]
+    rates = [name for name in (*TOTALS, *PER_GPU) if name in shared]
     costs = {name: baseline[name] / now[name] - 1 for name in rates}
     costs |= {name: now[name] / baseline[name] - 1 for name in LATENCIES if name in shared}
     if not costs:
@@ -110,6 +112,8 @@ def compare_memory(baseline: Profile, now: Profile, limit: float) -> Comparison:
 def compare_loss(baseline: Profile, now: Profile, limit: float) -> Comparison:
     """At the same steps, averaged: over the second half, and over the last tenth for a late divergence."""
     before, after = baseline.series.get("loss", {}), now.series.get("loss", {})
+    if before and not before.keys() & after.keys():  # they log at other steps
+        before = _interpolated(before, after)
     steps = [step for step in before if step in after]
     if not steps:
         return Comparison(Status.SKIPPED, "the run and its baseline give no loss at the same steps")
@@ -126,6 +130,15 @@ def compare_loss(baseline: Profile, now: Profile, limit: float) -> Comparison:
             Status.SKIPPED, f"inconclusive: {facts}, but this loss hovers around 0, as in RL", change, trend=trend
         )
     return _against_limit(change, limit, facts, trend)
+
+
+def _interpolated(points: Series, steps: Iterable[int]) -> Series:
+    known, between = list(points), {}
+    for step in steps:
+        if 0 < (index := bisect(known, step)) < len(known):
+            left, right = known[index - 1], known[index]
+            between[step] = points[left] + (points[right] - points[left]) * (step - left) / (right - left)
+    return between
 
 
 def _against_limit(change: float, limit: float, facts: str, trend: Trend | None) -> Comparison:

@@ -1,7 +1,8 @@
 """What makes a run unfit to judge by, or to be a baseline."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from pytest_perfparity.logs.formats.serving import TOTALS
 from pytest_perfparity.logs.run import Run
@@ -15,19 +16,24 @@ _COLLAPSE = 0.1
 
 def faults_of(run: Run, now: Profile, baseline: Profile | None, planned: int | None) -> list[str]:
     faults = [*run.faults, *_loss_faults(run), *_serving_faults(run)]
+    if (times := run.columns.get("step_time", ())[-2:]) and not any(map(math.isfinite, times)):
+        faults.append("the step time is not finite at the end of the run")
+    losses = list(now.series.get("loss", {}).values())
+    if losses[-3:] == [0, 0, 0] and losses[0] > 0 and min(losses) == 0:
+        faults.append("the loss fell to exactly 0")
     if not now.metrics() and not faults:
         faults.append("the run gives no measure that is finite and above 0")
-    if planned and run.steps and _stops_before(run, planned - (run.steps[0] == 0)):  # some count from 0
+    if planned and run.steps and _stops_before(run.steps, planned - (run.steps[0] == 0)):  # some count from 0
         faults.append(f"the run stopped at step {run.steps[-1]} of {planned}")
     if baseline:
         faults += _lost_since(baseline, run, now)
     return faults
 
 
-def _stops_before(run: Run, step: int) -> bool:
-    """A job that logs every tenth step may have run nine more than it shows."""
-    interval = min((run.steps[-n] - run.steps[-n - 1] for n in range(1, min(len(run.steps), 4))), default=1)
-    return run.steps[-1] + interval <= step
+def _stops_before(steps: Sequence[int], step: int) -> bool:
+    """A job that logs every tenth step may have run nine more than it shows. One gap is no interval yet."""
+    gaps = [later - earlier for earlier, later in pairwise(steps[-4:])]
+    return steps[-1] + (min(gaps) if len(gaps) > 1 else 1) <= step
 
 
 def _loss_faults(run: Run) -> Iterator[str]:
@@ -58,8 +64,10 @@ def _serving_faults(run: Run) -> Iterator[str]:
 def _lost_since(baseline: Profile, run: Run, now: Profile) -> Iterator[str]:
     if lost := sorted(baseline.metrics() - now.metrics()):
         yield f"the run lacks {listing(lost, 6)}, which its baseline has; {_ON_PURPOSE}"
-    if baseline.last_step is not None and run.steps and _stops_before(run, baseline.last_step):
+    if baseline.last_step is not None and run.steps and _stops_before(run.steps, baseline.last_step):
         yield f"the run stopped at step {run.steps[-1]} and its baseline at {baseline.last_step}; {_ON_PURPOSE}"
+    elif ended := [metric for metric in now.series if _ends_early(metric, baseline, now)]:
+        yield f"the run stops giving {listing(ended)} long before its baseline does; {_ON_PURPOSE}"
     if now.figures.get("completed", math.inf) < baseline.figures.get("completed", 0):
         done, before = now.figures["completed"], baseline.figures["completed"]
         yield f"the run completed {done:g} requests and its baseline {before:g}; {_ON_PURPOSE}"
@@ -67,3 +75,9 @@ def _lost_since(baseline: Profile, run: Run, now: Profile) -> Iterator[str]:
     shared = [step for step in before_loss if step in loss][-3:]
     if shared and min(before_loss.values()) > 0 and all(loss[step] < _COLLAPSE * before_loss[step] for step in shared):
         yield f"the loss collapsed to {loss[shared[-1]]:.3g}, against {before_loss[shared[-1]]:.3g}; {_ON_PURPOSE}"
+
+
+def _ends_early(metric: str, baseline: Profile, now: Profile) -> bool:
+    """Only for a metric that the baseline gives all along: Megatron prints its memory once, at any early step."""
+    before = list(baseline.series.get(metric, ()))
+    return len(before) > 3 and max(now.series[metric]) < before[len(before) // 2]

@@ -35,8 +35,12 @@ def compare_times(baseline: Sequence[float], now: Sequence[float]) -> Change:
     (before_down, before_up), (after_down, after_up) = _log_widths(before), _log_widths(after)
     low = ratio * math.exp(-math.hypot(after_down, before_up))
     high = ratio * math.exp(math.hypot(after_up, before_down))
-    stalls = _stalls(after)
-    is_new = stalls >= _FEWEST_STALLS and stalls / len(after) - _stalls(before) / len(before) >= _STALL_SHARE_RISE
+    # A run that is slow for half its length has moved its own median.
+    stalls = _stalls(after, median(before if ratio > _STALL_FACTOR else after))
+    is_new = (
+        stalls >= _FEWEST_STALLS
+        and stalls / len(after) - _stalls(before, median(before)) / len(before) >= _STALL_SHARE_RISE
+    )
     return Change(ratio, low, high, stalls if is_new else 0)
 
 
@@ -72,6 +76,5 @@ def _rank_autocorrelation(times: Sequence[float]) -> float:
         return 0
 
 
-def _stalls(times: Sequence[float]) -> int:
-    threshold = _STALL_FACTOR * median(times)
-    return sum(time > threshold for time in times)
+def _stalls(times: Sequence[float], usual: float) -> int:
+    return sum(time > _STALL_FACTOR * usual for time in times)

@@ -92,11 +92,14 @@ class RunSuite(Suite[RunSettings]):
         if faults := self._faults(job):
             return Verdict(Status.MISMATCHED, said(*faults))
         text = golden_text(job.now.to_tree())
+        options = self.project.options
+        # --perfparity-accept=optimizer.lr is about recipes, and takes no run.
+        updating = options.update and (not options.accept or any(self._accept.covering((c,)) for c in COMPARISONS))
         if job.baseline is None:
-            if self.project.options.update:
+            if updating:
                 return Verdict(Status.UPDATED, said("new baseline"), golden=text)
             return Verdict(Status.MISMATCHED, said(job.lack))
-        if not self.project.options.update or job.now == job.baseline:
+        if not updating or job.now == job.baseline:
             return Verdict(Status.PASSED, said())
         if refused := self._refused(job):
             flags = " ".join(f"--perfparity-accept={check}" for check in refused)
@@ -106,6 +109,10 @@ class RunSuite(Suite[RunSettings]):
             for check, comparison in job.comparisons.items()
             if self._accept.covering((check,))
         )
+        if not accepted and any(
+            2 * len(job.now.series.get(m, ())) < len(old) for m, old in job.baseline.series.items()
+        ):
+            return Verdict(Status.PASSED, said("the baseline is kept, as this run gives less than half as many steps"))
         # Else small losses, each within the limit, would add up over many updates.
         slips = any(comparison.change > 0 for comparison in job.comparisons.values())
         has_news = job.now.metrics() != job.baseline.metrics() or any(c.is_news for c in job.comparisons.values())

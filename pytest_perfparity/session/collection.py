@@ -16,6 +16,8 @@ from pytest_perfparity.stubs import stubbed_modules
 from pytest_perfparity.suites import find_suites
 from pytest_perfparity.words import count_of, listing, nearest
 
+MARKER = "perfparity"
+
 
 class Collection:
     def __init__(self, config: pytest.Config, project: Project, node_id: str, selection: list[str]) -> None:
@@ -26,6 +28,7 @@ class Collection:
         self._errors: list[str] = []
         self._checks: list[CheckId] = []
         self.node_id = node_id
+        config.addinivalue_line("markers", f"{MARKER}: a check of the perfparity gate")
         #: None in a process that has not collected, such as the xdist controller.
         self.findings: wire.Findings | None = None
 
@@ -40,6 +43,7 @@ class Collection:
         report = yield
         node = SettingsFile.from_parent(collector, path=self._project.settings.file, nodeid=self.node_id)
         node.suites, node.checks, node.errors = self._suites, self._checks, self._errors
+        node.add_marker(MARKER)
         report.result.append(node)
         return report
 

@@ -16,7 +16,7 @@ from pytest_perfparity.report.model import Report
 from pytest_perfparity.report.values import show_result
 from pytest_perfparity.results import CheckId, Problem, Result, Status
 from pytest_perfparity.session import wire
-from pytest_perfparity.session.collection import Collection
+from pytest_perfparity.session.collection import MARKER, Collection
 from pytest_perfparity.session.goldens import Goldens
 
 
@@ -77,6 +77,10 @@ class Tally:
                 add_to(report)
             report.notes += self._idle_accepts(report)
             report.problems += audit(report)
+            marks = session.config.option.markexpr
+            if marks and MARKER not in marks and report.suites and not report.results:  # as from `addopts`
+                message = f"-m {marks!r} deselected every check; make it -m '({marks}) or {MARKER}'"
+                report.problems.append(Problem("idle-check", message))
         for path in self._report_paths:
             try:
                 write_report(report, path)

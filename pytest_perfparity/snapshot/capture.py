@@ -23,6 +23,8 @@ DEEPEST_CONFIG = 100
 MOST_VALUES = 1_000_000
 
 _MOST_PRECEDENTS = 2000
+# A shorter value under a key such as `secret_backend` may be a word that other settings use too.
+_SHORTEST_COPIED_SECRET = 12
 _CAPTURE_AGAIN = object()
 _AS_THEY_ARE = frozenset({type(None), bool, int, float})
 _TEXT = frozenset({str})
@@ -38,8 +40,8 @@ class Snapshot:
 
     @property
     def is_empty(self) -> bool:
-        """True if there is nothing to compare: the config has no field, or `ignore` took them all."""
-        if self.tree is None:
+        """True if there is nothing to compare: the config is a mere name or has no field, or `ignore` took them all."""
+        if self.tree is None or (type(self.tree) is str and self.tree.startswith(("<class ", "<function "))):
             return True
         if self.ignored:
             return not trees.has_values(self.tree)
@@ -72,6 +74,8 @@ class Capturer:
             self.precedents.clear()
         walk = _Walk(self)
         tree = None if self.ignore.matched else walk.value(config, (), self.ignore, secret=False)
+        if copied := [value for value in walk.secret_values if len(value) >= _SHORTEST_COPIED_SECRET]:
+            tree = walk.without_copies(tree, sorted(copied, key=len, reverse=True), ())
         return Snapshot(tree, frozenset(map(format_path, walk.redacted)), frozenset(walk.ignored))
 
 
@@ -82,6 +86,7 @@ class _Walk:
         self._values = 0
         self.redacted: set[TreePath] = set()
         self.ignored: set[str] = set()
+        self.secret_values: set[str] = set()
 
     def value(self, value: Any, path: TreePath, ignore: Globs, secret: bool) -> Tree:
         kind = type(value)
@@ -182,11 +187,13 @@ class _Walk:
             key = self._key(raw_key, path)
             segment = trees.segment_of(key)
             below = ignore.child(segment)
+            hidden = secret or (isinstance(segment, str) and self._capturer.secrets.is_secret_key(segment))
             if self._is_ignored(below):
+                if hidden and type(member) is str:
+                    self._capturer.secrets.remember(member)
                 continue
             if key in tree:
                 raise _refusal(path, f"two of its keys both read {key!r} when captured")
-            hidden = secret or (isinstance(segment, str) and self._capturer.secrets.is_secret_key(segment))
             tree[key] = self.value(member, (*path, segment), below, hidden)
         return tree
 
@@ -211,10 +218,22 @@ class _Walk:
     def _text(self, text: str, path: TreePath, secret: bool) -> str:
         if secret:
             self._capturer.secrets.remember(text)
+            self.secret_values.add(text)
         text, redacted = (REDACTED, True) if secret else self._capturer.portable.convert(text)
         if redacted:
             self.redacted.add(path)
         return text
+
+    def without_copies(self, tree: Tree, values: list[str], path: TreePath) -> Tree:
+        """A secret may stand elsewhere in its config too, as in a command line."""
+        if type(tree) is list:
+            return [self.without_copies(item, values, (*path, index)) for index, item in enumerate(tree)]
+        if type(tree) is dict:
+            return {key: self.without_copies(member, values, trees.below(path, key)) for key, member in tree.items()}
+        if type(tree) is str and any(value in tree for value in values):
+            self.redacted.add(path)
+            return self._capturer.secrets.hide(tree, values)
+        return tree
 
     def _is_ignored(self, position: Globs) -> bool:
         self.ignored |= position.matched

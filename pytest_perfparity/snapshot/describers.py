@@ -75,6 +75,8 @@ def _enum_member(member: enum.Enum) -> Atom | Record:
     name = f"{qualified_name(type(member))}.{member.name}"
     if member.name and is_standard(type(member).__module__):
         return Atom("enum", name)  # the number of a signal depends on the operating system
+    if extras := {key: value for key, value in vars(member).items() if not key.startswith("_")}:
+        return Record(qualified_name(type(member)), {"name": member.name, "value": member.value, **extras})
     if type(member.value) in (bool, int, float, str):
         return Atom("enum", f"{name} = {member.value!r}")
     if member.value is None or type(member.value) is object:
@@ -90,7 +92,9 @@ def _container(cls: type) -> Describer | None:
     if issubclass(cls, tuple) and hasattr(cls, "_fields"):
         return lambda value: Record(name, dict(zip(value._fields, value, strict=True)) | shape.attributes(value))
     if issubclass(cls, defaultdict):
-        return lambda value: Record(name, {"default_factory": value.default_factory}, entries=dict(value))
+        return lambda value: Record(
+            name, {"default_factory": value.default_factory, **shape.attributes(value)}, entries=dict(value)
+        )
     if issubclass(cls, dict):
         return lambda value: Record(name, shape.attributes(value), entries=dict(dict.items(value)))
     if issubclass(cls, Mapping):

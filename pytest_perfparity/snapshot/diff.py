@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
 from typing import Any
 
-from pytest_perfparity.paths import Globs, Segment, TreePath, format_path, parse_path
+from pytest_perfparity.paths import Globs, TreePath, format_path, parse_path
 from pytest_perfparity.results import ABSENT, Difference
 from pytest_perfparity.secrets import REDACTED
 from pytest_perfparity.snapshot import tree as trees
@@ -52,7 +52,7 @@ def _changes(old: Tree, new: Tree, path: TreePath, tolerances: Tolerances) -> It
     if comparable_by_key(old, new):
         suspects = [key for key, value in new.items() if old.get(key, ABSENT) is not value]
         for key in trees.sorted_keys([*suspects, *(old.keys() - new.keys())]):
-            yield from _changes(old.get(key, ABSENT), new.get(key, ABSENT), _below(path, key), tolerances)
+            yield from _changes(old.get(key, ABSENT), new.get(key, ABSENT), trees.below(path, key), tolerances)
     elif type(old) is list and type(new) is list:
         for index, before, after in paired_items(old, new):
             yield from _changes(before, after, (*path, index), tolerances)
@@ -69,16 +69,14 @@ def comparable_by_key(old: Tree, new: Tree) -> bool:
     return all((key in old) == (key in new) for key in trees.TRANSPARENT_KEYS)
 
 
-def _below(path: TreePath, key: Segment) -> TreePath:
-    return path if key in trees.TRANSPARENT_KEYS else (*path, trees.segment_of(key))
-
-
 def _same_leaf(old: Tree, new: Tree, tolerances: Tolerances, path: TreePath) -> bool:
     if type(old) is type(new):
         # == takes 0.0 for -0.0, NaN for a change, and inside a set 1 for True.
         spelled = type(old) in (float, dict)
         if trees.inline(old) == trees.inline(new) if spelled else old == new:
             return True
+    if (old is None and new == REDACTED) or (new is None and old == REDACTED):
+        return True  # a token is set in CI and not on a laptop
     if type(old) not in (int, float) or type(new) not in (int, float):
         return False
     tolerance = tolerances.at(path)

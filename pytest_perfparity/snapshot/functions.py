@@ -10,7 +10,7 @@ from typing import Any
 from pytest_perfparity.snapshot.forms import Atom, NoStableForm, Record
 from pytest_perfparity.snapshot.naming import is_importable, qualified_name
 
-_CONSTANT_TYPES = (bool, int, float, str, tuple, type(None))
+_CONSTANT_TYPES = (bool, int, float, str, type(None))
 
 
 class Functions:
@@ -90,8 +90,8 @@ def _held_values(function: FunctionType) -> Iterator[tuple[str, Any]]:
     code = function.__code__
     if code.co_name == "<lambda>":
         # The source `x * SCALE` stays the same when the constant changes.
-        for name in code.co_names:
-            if name in function.__globals__ and isinstance(function.__globals__[name], _CONSTANT_TYPES):
+        for name in _names_read_by(code):
+            if name in function.__globals__ and _is_constant(function.__globals__[name]):
                 yield name, function.__globals__[name]
     for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
         try:
@@ -102,6 +102,18 @@ def _held_values(function: FunctionType) -> Iterator[tuple[str, Any]]:
     yield from zip(reversed(parameters), reversed(function.__defaults__ or ()), strict=False)
     yield from (function.__kwdefaults__ or {}).items()
     yield from ((name, value) for name, value in vars(function).items() if not name.startswith("__"))
+
+
+def _names_read_by(code: CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:  # a comprehension is code of its own before Python 3.12
+        if isinstance(constant, CodeType):
+            yield from _names_read_by(constant)
+
+
+def _is_constant(value: Any) -> bool:
+    members = value.values() if type(value) is dict else value if type(value) in (list, tuple) else [value]
+    return all(isinstance(member, _CONSTANT_TYPES) for member in members)
 
 
 def _source_of(node: ast.AST) -> str:

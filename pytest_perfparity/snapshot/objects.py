@@ -1,6 +1,7 @@
 """The state of an ordinary object: every attribute that reading it could give, declared or not."""
 
 import dataclasses
+import functools
 import struct
 from types import MemberDescriptorType
 from typing import Any
@@ -30,7 +31,7 @@ class ObjectShape:
         inherited = _class_attributes(cls) if with_class_attributes else []
         self._expected = frozenset([*self._slots, *declared, *inherited]) - _BOOKKEEPING
         self._usual_names: tuple[str, ...] | None = None
-        self._has_hidden_state = _has_hidden_state(cls, len(self._slots))
+        self._has_hidden_state = has_hidden_state(cls, len(self._slots))
 
     def attributes(self, value: Any) -> dict[str, Any]:
         try:
@@ -62,11 +63,18 @@ def _class_attributes(cls: type) -> list[str]:
     return [
         name
         for name, member in members.items()
-        if not name.startswith("_") and not hasattr(type(member), "__get__") and not isinstance(member, cls)
+        if not name.startswith("_") and not _is_behaviour(name, member) and not isinstance(member, cls)
     ]
 
 
-def _has_hidden_state(cls: type, slots: int) -> bool:
+def _is_behaviour(name: str, member: Any) -> bool:
+    """True for a method or property, but not for `activation = staticmethod(gelu)`, which is a setting."""
+    if isinstance(member, staticmethod):
+        return str(getattr(member.__func__, "__qualname__", "")).endswith(f".{name}")
+    return hasattr(type(member), "__get__") and not isinstance(member, functools.partial)
+
+
+def has_hidden_state(cls: type, slots: int) -> bool:
     """True for an extension type, such as a lock or a file: it is larger than its visible parts."""
     pointers = slots + (cls.__dictoffset__ > 0) + (cls.__weakrefoffset__ > 0)
     visible = object.__basicsize__ + pointers * _POINTER

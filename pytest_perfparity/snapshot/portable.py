@@ -17,7 +17,7 @@ class Portable:
         self._placeholders = _placeholders(root)
         folders = "|".join(map(re.escape, sorted(self._placeholders, key=len, reverse=True))) or "(?!)"
         # /work must match neither /workspace nor /mnt/work.
-        self._folders = re.compile(rf"(?:(?<![\w.~/-])|(?<=://)|(?<=\s-[A-Za-z]))(?:{folders})(?![\w-]|\.\w)")
+        self._folders = re.compile(rf"(?:(?<![\w.~/-])|(?<=://)|(?<=(?<!\S)-[A-Za-z]))(?:{folders})(?![\w-]|\.\w)")
 
     def read_environment(self) -> bool:
         """Take note of the secrets in the environment now. True if they changed."""

@@ -15,7 +15,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from pytest_perfparity.paths import Segment
+from pytest_perfparity.paths import Segment, TreePath
 
 Tree = Any
 
@@ -49,6 +49,10 @@ def literal_key(key: str) -> str:
 def segment_of(key: Segment) -> Segment:
     """The key as it appears in a path."""
     return key[5:-1] if isinstance(key, str) and key.startswith("<str ") and key.endswith(">") else key
+
+
+def below(path: TreePath, key: Segment) -> TreePath:
+    return path if key in TRANSPARENT_KEYS else (*path, segment_of(key))
 
 
 def is_set(tree: Tree) -> bool:

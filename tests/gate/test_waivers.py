@@ -52,7 +52,9 @@ def test_it_is_stale_only_when_all_its_checks_were_judged(project):
     assert waived(project).update(SAME="1").problems() == ["stale-waiver"]
     assert project.gate("-n2", SAME="1").code == 1
     assert project.gate("-k", "tiny", SAME="1").code == 0
-    skipping = project.gate(SAME="1", LEGACY="import pytest; 'b200' in case.name and pytest.skip('new')")
+    new_recipe = {"SAME": "1", "LEGACY": "import pytest; 'b200' in case.name and pytest.skip('new')"}
+    assert project.gate(**new_recipe).problems() == ["stale-waiver"]
+    skipping = waived(project, 'check = "legacy"\npath = "model"\ncases = "big_*"').gate(**new_recipe)
     assert skipping.code == 0 and "covered nothing" in skipping.out
 
 

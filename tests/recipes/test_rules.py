@@ -95,3 +95,15 @@ def test_stray_attributes_are_found_with_what_was_meant():
         "stages[0].overlap": "Section has no field 'overlap'; did you mean overlap?",
         "stages[0].unheard_of": "Section has no field 'unheard_of'",
     }
+
+
+def test_no_skip_entry_covers_a_rule_s_own_bug(project):
+    run = ruled(project, "{}['min_lr']", 'skip = [{ error = "KeyError", reason = "needs the hub" }]').update()
+    assert set(run.statuses("rule.rule").values()) == {"error"} and "hooks.py:3" in run.out
+
+
+def test_an_ignored_secret_and_one_set_while_building_stay_out_of_messages(project):
+    ruled(project, "assert config.hf_token is None", 'ignore = ["hf_token"]')
+    project.write("recipes.py", RECIPES.replace("    lr:", "    hf_token: str = 'hf_' + 'leak' * 3\n    lr:"))
+    run = project.update(RUN="os.environ['WANDB_API_KEY'] = 'leak' * 2; raise ValueError('leak' * 2)")
+    assert run.code == 1 and "leakleak" not in run.out + project.read("out/report.json")

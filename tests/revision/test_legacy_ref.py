@@ -153,3 +153,22 @@ def test_nothing_is_left_behind_even_after_ctrl_c(project, tmp_path):
     process.send_signal(signal.SIGINT)
     assert process.wait(30) == 2
     assert (set(project.root.rglob("*")), list(scratch.iterdir())) == (before, [])
+
+
+def test_data_files_are_the_revision_s_or_an_error(project):
+    project.write("tp.txt", "2")
+    project.commit()
+    hooks = "import pathlib\ndef cases(): return {'a': lambda: {'tp': int((%s / 'tp.txt').read_text())}}"
+    project.settings('pythonpath = ["."]\n[recipes.perf]\nbuilders = "hooks:cases"').write("tp.txt", "4")
+    project.write("hooks.py", hooks % "pathlib.Path(__file__).parent")
+    assert_sees_the_change(project.update(REF))
+    project.write("hooks.py", hooks % f"pathlib.Path({str(project.root)!r})")
+    project.update(REF).refused(1, "tp.txt has changed, and was read from the working tree")
+
+
+def test_the_cases_of_a_renamed_module_are_not_taken_for_new(project):
+    project.recipes().update()
+    project.commit()
+    project.git("mv", "recipes.py", "renamed.py")
+    project.settings(project.read("perfparity.toml").replace('"recipes"', '"renamed"'))
+    assert set(project.gate(REF).statuses("legacy").values()) == {"error"}

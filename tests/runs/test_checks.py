@@ -39,6 +39,7 @@ def noisy(seed, spread, scale=1):
         (noisy(2, 0.01, 0.8), "passed", "faster"),
         (noisy(2, 0.15, 1.05), "skipped", "inconclusive"),
         ([2 if step % 10 == 7 else 1 for step in range(STEPS)], "mismatched", "new stalls"),
+        ([1] * 26 + [10] * 24, "mismatched", "stalls"),
         ([3] * 8 + [1] * 42, "passed", "step time"),
     ],
 )
@@ -89,6 +90,9 @@ def test_small_losses_do_not_add_up_over_updates(project):
         ({"step_time": 2, "loss": 0}, "collapsed"),
         ({"step_time": 2, "loss": 2, "steps": 49}, "stopped at step 49"),
         ({"step_time": 2}, "lacks loss"),
+        ({"step_time": [2] * 48 + ["nan"] * 2, "loss": 2}, "step time is not finite"),
+        ({"step_time": [2] * 9 + [""] * 41, "loss": 2}, "stops giving step_time"),
+        ({"step_time": 2, "loss": [2] * 5 + [0] * 45}, "exactly 0"),
     ],
 )
 def test_an_unhealthy_run_is_still_judged_and_never_becomes_the_baseline(project, columns, words):
@@ -96,6 +100,21 @@ def test_an_unhealthy_run_is_still_judged_and_never_becomes_the_baseline(project
     run = job(project, **columns).update("--perfparity-accept=speed")
     assert words in run.result("health", "mismatched")["message"]
     assert (run.statuses("speed"), project.goldens()) == ({"job": "mismatched"}, baseline)
+
+
+def test_a_loss_logged_at_other_steps_is_still_compared(project):
+    recorded(project, loss=[2, ""] * 25)
+    assert [job(project, loss=["", loss] * 25).gate().statuses("loss")["job"] for loss in (2, 3)] == [
+        "passed",
+        "mismatched",
+    ]
+
+
+def test_a_fragment_or_an_accept_meant_for_recipes_leaves_the_baseline(project):
+    baseline = recorded(project, step_time=1).goldens()
+    job(project, step_time=0.5).update("--perfparity-accept=optimizer.lr")
+    project.write("results/job.csv", "step,step_time\n50,0.5\n")
+    assert "less than half" in project.update().out and project.goldens() == baseline
 
 
 def test_a_job_that_left_no_file_keeps_its_baseline_and_fails(project):

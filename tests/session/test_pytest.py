@@ -77,3 +77,11 @@ def test_a_conftest_that_loads_late_may_define_the_flag_too(project, arguments):
     project.recipes().write("unit/deep/conftest.py", OWN_FLAG)
     project.write("unit/deep/test_own.py", "def test_own(): assert True")
     assert project.pytest(*arguments).code == 0
+
+
+def test_a_mark_filter_does_not_drop_the_gate_unseen(project):
+    project.recipes().update()
+    project.write("pytest.ini", "[pytest]\naddopts = -m unit\nmarkers = unit")
+    project.write("test_own.py", "import pytest\n@pytest.mark.unit\ndef test_own(): assert True")
+    project.gate().refused(1, "deselected every check")
+    assert "4 passed" in project.gate("-m", "unit or perfparity").out

@@ -25,6 +25,7 @@ from omegaconf import OmegaConf
 
 from pytest_perfparity import register
 from pytest_perfparity.errors import UserError
+from pytest_perfparity.recipes.copying import private_copy
 from pytest_perfparity.secrets import Secrets
 from pytest_perfparity.snapshot.capture import Capturer
 from pytest_perfparity.snapshot.diff import differences
@@ -171,6 +172,10 @@ CHANGES = {
     "private field": (lambda n: Box(_private=n), "v._private"),
     "moved class": (lambda n: (Box, Moved)[n](), "v.__class__"),
     "class attribute": (with_class_default, "v.lr"),
+    "static class attribute": (lambda n: with_class_default(staticmethod((min, max)[n])), "v.lr"),
+    "container in a url": (lambda n: f"abfss://data{n}@account/x", "v"),
+    "image in a url": (lambda n: f"docker://nemo:{n}@sha256:0", "v"),
+    "port in a url": (lambda n: f"https://host:{n}/@user", "v"),
     "slots": (Slotted, "v.x"),
     "mangled slot": (Mangled, "v._Mangled__x"),
     "attrs": (Attrs, "v.x"),
@@ -234,6 +239,7 @@ def test_a_change_shows_at_its_path_and_nothing_else_does(make, path):
     before, again, after = (snapshot(make(n)).tree for n in (0, 0, 1))
     assert golden_text(before) == golden_text(again) != golden_text(after)
     assert differences(yaml.safe_load(golden_text(before)), again) == ()
+    assert golden_text(snapshot(private_copy(make(0))).tree) == golden_text(before)
     assert [difference.path for difference in differences(before, after)] == [path]
 
 
@@ -256,7 +262,7 @@ def test_a_lambda_is_its_source_however_it_is_laid_out():
 
 def test_a_lambda_holds_the_constants_that_it_reads(monkeypatch):
     monkeypatch.setitem(globals(), "SCALE", 2)
-    assert tree(lambda x: x * SCALE)["SCALE"] == 2  # noqa: F821
+    assert tree(lambda xs: [x * SCALE for x in xs])["SCALE"] == 2  # noqa: F821
 
 
 def test_standard_names_do_not_depend_on_the_python_version():
@@ -300,8 +306,8 @@ def test_ignored_items_keep_their_place_and_globs_are_counted():
 
 
 def test_the_root_becomes_a_placeholder_only_as_a_whole_path():
-    texts = ["/app/x", "--out=/app", "file:///app/x", "/application", "/mnt/app/x", "/app-old"]
-    assert tree(texts, root=Path("/app")) == ["<root>/x", "--out=<root>", "file://<root>/x", *texts[3:]]
+    texts = ["/app/x", "-I/app", "file:///app/x", "/application", "/mnt/app/x", "/app-old"]
+    assert tree(texts, root=Path("/app")) == ["<root>/x", "-I<root>", "file://<root>/x", *texts[3:]]
 
 
 def test_secrets_are_left_out_and_listed(monkeypatch):
@@ -314,12 +320,16 @@ def test_secrets_are_left_out_and_listed(monkeypatch):
         "command": "login from-the-environment",
         "typed": pydantic.SecretStr("s3cret"),
         "licence": "s3cret",
+        "bucket": "s3://AKIA:s3cret/with#marks@bucket/x",
+        "flags": ["--hf-token=s3cret"],
+        "api_key": "s3cret-and-long-enough",
+        "copy": "train --key s3cret-and-long-enough",
         "pad_token": "<pad>",
     }
-    taken = snapshot(config, redact=["licen?e"])
+    taken = snapshot(config, redact=["v.licen?e"])
     text = golden_text(taken.tree)
     assert "s3cret" not in text and "from-the-environment" not in text
     assert "<pad>" in text and "password_length: 8" in text and "page=2" in text
-    assert taken.redacted == {
-        f"v.{path}" for path in ("HF_Token", "db.Password", "secrets[0]", "url", "command", "typed", "licence")
-    }
+    paths = "HF_Token db.Password secrets[0] url command typed licence bucket flags[0] api_key copy"
+    assert taken.redacted == {f"v.{path}" for path in paths.split()}
+    assert differences(tree({"hf_token": None}), tree({"hf_token": "s3cret"})) == ()

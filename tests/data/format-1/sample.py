@@ -21,6 +21,8 @@ import pydantic
 import pytest
 from omegaconf import OmegaConf
 
+SCALE = 2
+
 
 @dataclasses.dataclass
 class Section:
@@ -65,7 +67,7 @@ def standard_config():
     section.undeclared = section
     return {
         "scalars": [None, True, 1, 1e-5, float("nan"), float("-inf"), 2**70, 1j],
-        "texts": ["no", "1e-5", "two\nlines", "<path not>", "é\u2028", os.getcwd() + "/logs"],
+        "texts": ["no", "1e-5", "two\nlines", "<path not>", "é\u2028", f"{pathlib.Path.cwd()}/logs"],
         "keys": {1: 0, "1": 0, False: 0, None: 0, (1, 2): 0, Kind.PLAIN: 0, "__class__": 0, "a.b": 0},
         "containers": [(), (1,), {2, "b", "a"}, frozenset({1}), [], {}, collections.deque([1]), range(3)],
         "mappings": [
@@ -79,7 +81,7 @@ def standard_config():
         "times": [datetime.date(2026, 1, 2), datetime.datetime(2026, 1, 2, tzinfo=datetime.UTC), datetime.timedelta(1)],
         "types": [int, pathlib.Path, Section, list[int], int | None, os],
         "functions": [scaled, scaled(0.02), functools.partial(max, key=abs), operator.itemgetter(1), str.lower],
-        "lambdas": [lambda: 0, lambda x, k=2: f"{x['a']:>{k}}", next(lambda x: x + n for n in [1])],
+        "lambdas": [lambda: 0, lambda x, k=2: f"{x['a']:>{k}}", lambda xs: [x * SCALE for x in xs]],
         "hf_token": "not stored",
         "url": "https://user:not-stored@example.com/x",
         "ignored": object(),
