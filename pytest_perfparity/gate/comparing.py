@@ -71,7 +71,7 @@ class ComparingSuite(Suite[S]):
     def check_golden(self, case: str) -> Verdict:
         new = self.new_snapshot(case)
         verdict = self._against_golden(case, new.tree)
-        return replace(verdict, redacted=new.redacted, ignored=new.ignored)
+        return replace(verdict, redacted=new.redacted, ignored=new.ignored) if new.redacted or new.ignored else verdict
 
     def _against_golden(self, case: str, tree: Tree) -> Verdict:
         options = self.project.options

@@ -6,6 +6,7 @@ from enum import Enum
 from itertools import compress, count
 from operator import is_not
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 from pytest_perfparity.errors import UserError, describe_exception
@@ -14,7 +15,7 @@ from pytest_perfparity.secrets import REDACTED, Secrets
 from pytest_perfparity.snapshot import tree as trees
 from pytest_perfparity.snapshot.describers import Describers, is_registered
 from pytest_perfparity.snapshot.forms import Atom, NoStableForm, Record
-from pytest_perfparity.snapshot.naming import qualified_name
+from pytest_perfparity.snapshot.naming import is_importable, qualified_name
 from pytest_perfparity.snapshot.portable import Portable
 from pytest_perfparity.snapshot.tree import Tree
 
@@ -22,7 +23,7 @@ from pytest_perfparity.snapshot.tree import Tree
 DEEPEST_CONFIG = 100
 MOST_VALUES = 1_000_000
 
-_MOST_PRECEDENTS = 2000
+_MOST_REMEMBERED = 10_000
 # A shorter value under a key such as `secret_backend` may be a word that other settings use too.
 _SHORTEST_COPIED_SECRET = 12
 _CAPTURE_AGAIN = object()
@@ -68,10 +69,13 @@ class Capturer:
         self.describers = Describers()
         self.portable = Portable(root, secrets)
         self.precedents: dict[tuple[Globs, tuple[str, ...]], _Precedent] = {}
+        #: The tree of each string met so far that holds no secret.
+        self.strings: dict[str, str] = {}
 
     def capture(self, config: Any) -> Snapshot:
-        if self.portable.read_environment() or len(self.precedents) > _MOST_PRECEDENTS:
+        if self.portable.read_environment() or len(self.precedents) + len(self.strings) > _MOST_REMEMBERED:
             self.precedents.clear()
+            self.strings.clear()
         walk = _Walk(self)
         tree = None if self.ignore.matched else walk.value(config, (), self.ignore, secret=False)
         if copied := [value for value in walk.secret_values if len(value) >= _SHORTEST_COPIED_SECRET]:
@@ -93,7 +97,12 @@ class _Walk:
         if kind in _AS_THEY_ARE:
             return value
         if kind is str:
-            return trees.literal(self._text(value, path, secret))
+            strings = self._capturer.strings
+            if secret or (text := strings.get(value)) is None:
+                text = trees.literal(self._text(value, path, secret))
+                if REDACTED not in text:
+                    strings[value] = text
+            return text
         if id(value) in self._ancestors:
             return trees.atom("cycle", f"{len(self._ancestors) - self._ancestors[id(value)]} up")
         if len(self._ancestors) >= DEEPEST_CONFIG:
@@ -126,7 +135,10 @@ class _Walk:
         return self.value(form, path, ignore, secret)
 
     def _record(self, record: Record, path: TreePath, ignore: Globs, secret: bool) -> Tree:
-        tree = self._entries(record.attributes if record.entries is None else record.entries, path, ignore, secret)
+        if record.entries is None:
+            tree = self._named_entries(record.attributes, path, ignore, secret)
+        else:
+            tree = self._entries(record.entries, path, ignore, secret)
         if record.entries is not None and record.attributes:
             below = ignore.child(trees.ATTRIBUTES)
             if not self._is_ignored(below):
@@ -136,13 +148,19 @@ class _Walk:
             tree[trees.ITEMS] = items if record.ordered else sorted(items, key=trees.inline)
         if record.scalar is not None:
             tree[trees.VALUE] = self.value(record.scalar[0], path, ignore, secret)
-        if not self._is_ignored(ignore.child(trees.CLASS)):
+        if not (ignore.alive and self._is_ignored(ignore.child(trees.CLASS))):
             tree[trees.CLASS] = record.class_name
         return tree
 
     def _entries(self, entries: Mapping[Any, Any], path: TreePath, ignore: Globs, secret: bool) -> Tree:
+        if _TEXT.issuperset(map(type, entries)):
+            return self._named_entries(entries, path, ignore, secret)
         self._count(len(entries), path)
-        if secret or not _TEXT.issuperset(map(type, entries)):
+        return self._each_entry(entries.items(), {}, path, ignore, secret)
+
+    def _named_entries(self, entries: Mapping[str, Any], path: TreePath, ignore: Globs, secret: bool) -> Tree:
+        self._count(len(entries), path)
+        if secret:
             return self._each_entry(entries.items(), {}, path, ignore, secret)
         keys, values = tuple(entries), tuple(entries.values())
         precedent = self._capturer.precedents.get((ignore, keys)) or self._new_precedent(entries, path, ignore)
@@ -199,6 +217,8 @@ class _Walk:
 
     def _items(self, items: list[Any], path: TreePath, ignore: Globs, secret: bool) -> list[Tree]:
         self._count(len(items), path)
+        if not ignore.alive:
+            return [self.value(item, (*path, index), ignore, secret) for index, item in enumerate(items)]
         return [
             trees.IGNORED
             if self._is_ignored(below := ignore.child(index))
@@ -248,6 +268,8 @@ class _Walk:
 def _is_immutable(value: Any) -> bool:
     if type(value) is tuple:
         return all(type(item) in _AS_THEY_ARE or type(item) is str for item in value)
+    if type(value) is FunctionType:
+        return value.__name__ != "<lambda>" and is_importable(value)  # its name is all that is captured
     plain = value.value if issubclass(type(value), Enum) and not is_registered(type(value)) else value
     return type(plain) in _AS_THEY_ARE or type(plain) is str
 

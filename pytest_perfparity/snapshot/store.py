@@ -37,14 +37,15 @@ class GoldenStore:
         self._label = Path(os.path.relpath(folder, root)).as_posix()
 
     def label(self, case: str) -> str:
-        return f"{self._label}/{file_name_of(case)}"
+        return self.file_label(file_name_of(case))
 
     def exists(self, case: str) -> bool:
         return (self.folder / file_name_of(case)).exists()
 
     def read(self, case: str) -> bytes | None:
-        path = self.folder / file_name_of(case)
-        return read_bytes(path, self.label(case)) if path.exists() else None
+        name = file_name_of(case)
+        path = self.folder / name
+        return read_bytes(path, self.file_label(name)) if path.exists() else None
 
     def write(self, case: str, text: str) -> None:
         write_atomically(self.folder / file_name_of(case), text, self.label(case))
@@ -56,7 +57,7 @@ class GoldenStore:
             if path.parent != self.folder and not any(path.parent.iterdir()):
                 path.parent.rmdir()
         except OSError as error:
-            raise UserError(f"{self._label}/{file_name}: cannot be removed ({error.strerror})") from None
+            raise UserError(f"{self.file_label(file_name)}: cannot be removed ({error.strerror})") from None
 
     def own_cases(self) -> list[str]:
         """The cases that have a golden directly in the folder."""

@@ -6,6 +6,7 @@ PyYAML's dumpers are ten times slower, write aliases, and differ between their C
 import math
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import compress, count
 from operator import is_not
 from typing import Any
@@ -53,17 +54,21 @@ class Writer:
 
     def _list(self, items: list[Tree], indent: str) -> str:
         deeper = indent + "  "
-        return "".join(
-            [f"{indent}- {self.dump(item, deeper)[len(deeper) if _is_block(item) else 0 :]}" for item in items]
-        )
+        texts = [self.dump(item, deeper)[len(deeper) :] if _is_block(item) else scalar(item) + "\n" for item in items]
+        return f"{indent}- " + f"{indent}- ".join(texts)
 
     def _mapping(self, tree: dict[Segment, Tree], indent: str) -> str:
         form = self._forms.get((indent, keys := tuple(tree))) or self._new_form(keys, indent)
-        values, lines = tuple(tree.values()), form.lines
+        values, lines, deeper = tuple(tree.values()), form.lines, indent + "  "
         for index in compress(count(), map(is_not, values, form.values)):
-            value, label = values[index], form.labels[index]
-            text = f"\n{self.dump(value, indent + '  ')}" if _is_block(value) else f" {scalar(value)}\n"
-            lines[form.places[index]] = label + text
+            value = values[index]
+            if type(value) is dict and value:
+                text = "\n" + self._mapping(value, deeper)
+            elif type(value) is list and value:
+                text = "\n" + self._list(value, deeper)
+            else:
+                text = f" {scalar(value)}\n"
+            lines[form.places[index]] = form.labels[index] + text
         form.values = values
         return "".join(lines)
 
@@ -79,8 +84,7 @@ class Writer:
 def scalar(value: Any) -> str:
     kind = type(value)
     if kind is str:
-        bare = _BARE.fullmatch(value) and value.lower() not in _YAML_WORDS
-        return str(value) if bare else f'"{_ESCAPED.sub(_escape, value)}"'
+        return _string(value)
     if kind is float:
         return _float(value)
     if kind is int:
@@ -97,6 +101,12 @@ def _is_block(tree: Tree) -> bool:
 def _label(key: Segment, indent: str) -> str:
     text = scalar(key)
     return f"{indent}{text}:" if len(text) <= _LONGEST_PLAIN_KEY else f"{indent}? {text}\n{indent}:"
+
+
+@lru_cache(maxsize=4096)
+def _string(value: str) -> str:
+    bare = _BARE.fullmatch(value) and value.lower() not in _YAML_WORDS
+    return value if bare else f'"{_ESCAPED.sub(_escape, value)}"'
 
 
 def _float(value: float) -> str:
