@@ -1,7 +1,9 @@
 """The pytest entry point. It adds the flags, and loads the rest only when one of them is given."""
 
+import sys
 from argparse import SUPPRESS
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
+from contextlib import contextmanager
 
 import pytest
 
@@ -68,6 +70,17 @@ def pytest_configure(config: pytest.Config) -> None:
         config.option.update_golden = True  # for a conftest that defines the flag later, during collection
     update = any(config.getoption(flag, default=False) for flag in (UPDATE_FLAG, _OWN_UPDATE_FLAG))
     if (flagged or names_a_check or update) and not config.option.help:
-        from pytest_perfparity.session.start import start
-
+        with _without_assertion_rewriting():
+            from pytest_perfparity.session.start import start
         start(config, required=flagged, update=update)
+
+
+@contextmanager
+def _without_assertion_rewriting() -> Iterator[None]:
+    """pytest parses every module of an installed plugin anew, which costs a fresh CI job about a second."""
+    finders = sys.meta_path[:]
+    sys.meta_path[:] = [finder for finder in finders if type(finder).__name__ != "AssertionRewritingHook"]
+    try:
+        yield
+    finally:
+        sys.meta_path[:] = finders + [finder for finder in sys.meta_path if finder not in finders]

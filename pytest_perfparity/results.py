@@ -1,11 +1,9 @@
 """What a run of the gate produces. Everything here is plain data and travels as JSON."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from enum import Enum, StrEnum
 from typing import Any, NamedTuple
-
-from pytest_perfparity.names import Fields, matches_any
 
 
 class Status(StrEnum):
@@ -39,7 +37,7 @@ class Difference:
 
     def to_json(self) -> dict[str, Any]:
         data = {"path": self.path, "expected": self.expected, "actual": self.actual}
-        return {key: value for key, value in data.items() if value is not ABSENT} | _set(message=self.message)
+        return {key: value for key, value in data.items() if value is not ABSENT} | given(message=self.message)
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> "Difference":
@@ -123,7 +121,7 @@ class Result:
             "status": self.status.value,
             "message": self.message,
             "differences": [difference.to_json() for difference in self.differences],
-        } | _set(
+        } | given(
             trace=list(self.trace),
             accepted=[difference.to_json() for difference in self.accepted],
             waived=[entry.to_json() for entry in self.waived],
@@ -142,11 +140,11 @@ class Result:
             Status(data["status"]),
             str(data.get("message", "")),
             tuple(map(Difference.from_json, data["differences"])),
-            trace=_texts(data, "trace"),
+            trace=texts_in(data, "trace"),
             accepted=tuple(map(Difference.from_json, data.get("accepted", ()))),
             waived=tuple(map(Waived.from_json, data.get("waived", ()))),
-            redacted=_texts(data, "redacted"),
-            ignored=_texts(data, "ignored"),
+            redacted=texts_in(data, "redacted"),
+            ignored=texts_in(data, "ignored"),
             trend=Trend.from_json(data["trend"]) if "trend" in data else None,
             is_routine=bool(data.get("routine")),
         )
@@ -171,104 +169,10 @@ class Problem:
     message: str
 
 
-@dataclass(frozen=True, slots=True)
-class CasePlan:
-    name: str
-    checks: tuple[str, ...]
-    fields: Fields = field(default_factory=dict)
-    #: Where the case is defined, relative to the settings file.
-    file: str = ""
-    line: int = 0
-
-    @property
-    def place(self) -> str:
-        return f"{self.file}:{self.line}" if self.line else self.file
-
-    def to_json(self) -> dict[str, Any]:
-        place = _set(fields=self.fields, file=self.file, line=self.line)
-        return {"name": self.name, "checks": list(self.checks)} | place
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "CasePlan":
-        fields = {key: v if v is None or type(v) is int else str(v) for key, v in data.get("fields", {}).items()}
-        place = fields, str(data.get("file", "")), int(data.get("line", 0))
-        return cls(str(data["name"]), _texts(data, "checks"), *place)
-
-
-@dataclass(frozen=True)
-class WaiverPlan:
-    """As much of a waiver as it takes to tell, from results alone, that it is stale."""
-
-    reason: str
-    check: str
-    paths: tuple[str, ...]
-    cases: tuple[str, ...]
-    until: str
-    expired: bool
-
-    def names(self, check: CheckId) -> bool:
-        named = check.check != "golden" and matches_any(check.check, [self.check])
-        return named and (not self.cases or matches_any(check.case, self.cases))
-
-    def to_json(self) -> dict[str, Any]:
-        scope = _set(paths=list(self.paths), cases=list(self.cases), until=self.until, expired=self.expired)
-        return {"reason": self.reason, "check": self.check} | scope
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "WaiverPlan":
-        scope = _texts(data, "paths"), _texts(data, "cases"), str(data.get("until", "")), bool(data.get("expired"))
-        return cls(str(data["reason"]), str(data["check"]), *scope)
-
-
-@dataclass(frozen=True)
-class SuitePlan:
-    """Every check that a suite has, whether or not this run selected it."""
-
-    name: str
-    kind: str
-    cases: tuple[CasePlan, ...]
-    excluded: tuple[str, ...] = ()
-    #: Modules that a `skip` entry left out, so that their cases may not all be known.
-    unimported: tuple[str, ...] = ()
-    ignore: tuple[str, ...] = ()
-    #: The checks that the settings ask for, each of which must judge at least one case.
-    configured: tuple[str, ...] = ()
-    waivers: tuple[WaiverPlan, ...] = ()
-
-    def check_ids(self) -> list[CheckId]:
-        return [CheckId(self.name, case.name, check) for case in self.cases for check in case.checks]
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "kind": self.kind,
-            "cases": [case.to_json() for case in self.cases],
-        } | _set(
-            excluded=list(self.excluded),
-            unimported=list(self.unimported),
-            ignore=list(self.ignore),
-            configured=list(self.configured),
-            waivers=[waiver.to_json() for waiver in self.waivers],
-        )
-
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "SuitePlan":
-        return cls(
-            str(data["name"]),
-            str(data["kind"]),
-            tuple(map(CasePlan.from_json, data["cases"])),
-            _texts(data, "excluded"),
-            _texts(data, "unimported"),
-            _texts(data, "ignore"),
-            _texts(data, "configured"),
-            tuple(map(WaiverPlan.from_json, data.get("waivers", ()))),
-        )
-
-
-def _set(**values: Any) -> dict[str, Any]:
+def given(**values: Any) -> dict[str, Any]:
     """The keys that have something to say."""
     return {key: value for key, value in values.items() if value}
 
 
-def _texts(data: dict[str, Any], key: str) -> tuple[str, ...]:
+def texts_in(data: dict[str, Any], key: str) -> tuple[str, ...]:
     return tuple(map(str, data.get(key, ())))

@@ -10,9 +10,10 @@ from pytest_perfparity.cli.output import print_report
 from pytest_perfparity.errors import UserError
 from pytest_perfparity.files.documents import read_document
 from pytest_perfparity.files.text import read_text
+from pytest_perfparity.plans import CasePlan, SuitePlan
 from pytest_perfparity.report.files import render_json
 from pytest_perfparity.report.model import Report
-from pytest_perfparity.results import CasePlan, Result, Status, SuitePlan
+from pytest_perfparity.results import Result, Status
 from pytest_perfparity.secrets import Secrets
 from pytest_perfparity.snapshot.capture import Capturer, Snapshot
 from pytest_perfparity.snapshot.diff import differences, without

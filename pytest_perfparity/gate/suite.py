@@ -9,7 +9,8 @@ from pytest_perfparity.errors import UserError
 from pytest_perfparity.gate.project import Project
 from pytest_perfparity.gate.waiving import Waivers
 from pytest_perfparity.names import Fields, matches_any
-from pytest_perfparity.results import CasePlan, Difference, Problem, Status, SuitePlan, Trend
+from pytest_perfparity.plans import CasePlan, SuitePlan
+from pytest_perfparity.results import Difference, Problem, Status, Trend
 from pytest_perfparity.settings.suite import SkipEntry, SuiteSettings
 from pytest_perfparity.snapshot.store import LONGEST_FILE_NAME, GoldenStore, file_name_of
 

@@ -6,7 +6,8 @@ from typing import Any
 
 from pytest_perfparity.files.table import is_number
 from pytest_perfparity.paths import Globs, parse_path
-from pytest_perfparity.results import ABSENT, Difference, Result, Status, Waived, WaiverPlan
+from pytest_perfparity.plans import WaiverPlan
+from pytest_perfparity.results import ABSENT, Difference, Result, Status, Waived
 from pytest_perfparity.settings.waivers import Waiver
 from pytest_perfparity.snapshot import tree as trees
 from pytest_perfparity.snapshot.diff import is_close

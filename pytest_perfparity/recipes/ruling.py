@@ -61,6 +61,8 @@ def _explanation(failure: BaseException) -> str:
     lines = [
         line for line in text_of(failure).splitlines() if not line.lstrip().startswith(("+  where", "+   ", "+  and"))
     ]
+    if lines and "..." not in lines[0]:  # both sides are shown whole, so their diff says nothing new
+        lines = [line for line in lines if not line.startswith(("  - ", "  + ", "  ? "))]
     frames = user_frames(failure)
     source = (frames[-1].line or "") if frames else ""
     if "assert " in source:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from pytest_perfparity.plans import SuitePlan
 from pytest_perfparity.report.model import Report
-from pytest_perfparity.results import CheckId, Problem, Result, Status, SuitePlan
+from pytest_perfparity.results import CheckId, Problem, Result, Status
 from pytest_perfparity.words import listing
 
 

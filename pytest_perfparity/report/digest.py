@@ -1,12 +1,12 @@
 """What a report says, in the order in which it says it. The renderers decide only how it looks."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 
 from pytest_perfparity.names import Fields
+from pytest_perfparity.report.advice import next_steps
 from pytest_perfparity.report.audit import idle_waivers
 from pytest_perfparity.report.causes import Cause, causes_of, golden_causes
 from pytest_perfparity.report.model import Report
@@ -152,28 +152,7 @@ class Digest:
         return [section for section in sections if section.total]
 
     def next_steps(self) -> list[tuple[str, str]]:
-        """What to do, and the command for it."""
-        command, steps = self.report.command, []
-        if not command:
-            return []
-        failed = [result for result in self.report.results if result.status.fails]
-        stale = any(result.check == "golden" and result.status is Status.MISMATCHED for result in failed)
-        if stale or any("--update-golden" in problem.message for problem in self.report.problems):
-            steps.append(("If the changes to the goldens are intended", f"{command} --update-golden"))
-        if cause := next((cause for cause in self.causes if cause.check == "golden"), None):
-            accept = f"--perfparity-accept={shlex.quote(cause.path)}"
-            steps.append(("To take only one cause, such as the largest", f"{command} --update-golden {accept}"))
-        unrecorded = any(result.check == "health" and "--update-golden" in result.message for result in failed)
-        if unrecorded and not steps:
-            steps.append(("To record the missing baselines", f"{command} --update-golden"))
-        if worse := dict.fromkeys(
-            r.check for r in failed if r.check in ("speed", "memory", "loss") and r.status is Status.MISMATCHED
-        ):
-            accept = " ".join(f"--perfparity-accept={check}" for check in worse)
-            steps.append(("To take the worse runs as the baselines", f"{command} --update-golden {accept}"))
-        if failed:
-            steps.append(("To see every case and value", f"{command} -vv"))
-        return steps
+        return list(next_steps(self.report, self.causes))
 
     def _listed(self, title: str, tone: Status, entries: list[Entry]) -> Section:
         return Section(title, tone, entries[: self._most_entries], len(entries))

@@ -48,12 +48,15 @@ def text(value: str) -> str:
     """Prose as it reads, with all but plain words and numbers in code spans."""
     words = shortened(value, _LONGEST_TEXT).split()
     runs = groupby(words, lambda word: _PLAIN_WORD.fullmatch(word) is not None)
-    rendered = " ".join(" ".join(run) if is_plain else code(_unquoted(" ".join(run))) for is_plain, run in runs)
+    rendered = " ".join(" ".join(run) if is_plain else _quoted(" ".join(run)) for is_plain, run in runs)
     return re.sub(r"^(\d+)\)", r"\1\\)", rendered)  # `1)` would start a list
 
 
-def _unquoted(words: str) -> str:
-    return words[1:-1] if re.fullmatch(r"`[\w.-]+`", words) else words
+def _quoted(words: str) -> str:
+    """A code span, without the sentence's punctuation or the message's own backticks inside it."""
+    if found := re.fullmatch(r"(\(?)(`?)([\w./=-]*\w)\2(\)?[,.;:]?)", words):
+        return f"{found[1]}{code(found[3])}{found[4]}"
+    return code(words)
 
 
 def _heading(digest: Digest) -> str:

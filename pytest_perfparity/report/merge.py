@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from pytest_perfparity.plans import SuitePlan
 from pytest_perfparity.report.audit import audit
 from pytest_perfparity.report.model import Report
-from pytest_perfparity.results import CheckId, Problem, Result, SuitePlan
+from pytest_perfparity.results import CheckId, Problem, Result
 from pytest_perfparity.words import listing
 
 

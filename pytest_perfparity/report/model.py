@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
+from pytest_perfparity.plans import CasePlan, SuitePlan
 from pytest_perfparity.report.causes import Cause, causes_of, golden_causes
-from pytest_perfparity.results import CasePlan, CheckId, Difference, GoldenChange, Problem, Result, Status, SuitePlan
+from pytest_perfparity.results import CheckId, Difference, GoldenChange, Problem, Result, Status
 
 FORMAT = 1
 

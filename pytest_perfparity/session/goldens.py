@@ -7,8 +7,9 @@ from pytest_perfparity.errors import UserError
 from pytest_perfparity.files.text import sweep_drafts, unreadable
 from pytest_perfparity.gate.project import Project
 from pytest_perfparity.gate.suite import store_of
+from pytest_perfparity.plans import SuitePlan
 from pytest_perfparity.report.model import Report
-from pytest_perfparity.results import Problem, Result, Status, SuitePlan
+from pytest_perfparity.results import Problem, Result, Status
 from pytest_perfparity.settings.runs import RunSettings
 from pytest_perfparity.snapshot.store import GoldenStore
 from pytest_perfparity.words import count_of

@@ -8,7 +8,7 @@ import pytest
 
 from pytest_perfparity.gate.judge import Outcome, judge
 from pytest_perfparity.gate.suite import Suite
-from pytest_perfparity.report.values import show_result
+from pytest_perfparity.report.values import inert, show_result, visible
 from pytest_perfparity.results import CheckId, Status
 from pytest_perfparity.settings.suite import SuiteSettings
 
@@ -24,7 +24,7 @@ class SettingsFile(pytest.File):
 
     def collect(self) -> Iterator["Check"]:
         if self.errors:
-            raise self.CollectError("\n".join(self.errors))
+            raise self.CollectError(inert(visible("\n".join(self.errors))))
         for check in self.checks:
             # Suites and cases are no collectors of their own: each would cost as much as a check.
             name, suite = "::".join(check), self.suites[check.suite]
@@ -42,7 +42,7 @@ class Check(pytest.Item):
         self.outcome = judge(self.suite, self.check.case, self.check.check)
         result = self.outcome.result
         if result.status is Status.SKIPPED:
-            raise pytest.skip.Exception(result.message, _use_item_location=True)
+            raise pytest.skip.Exception(inert(visible(result.message)), _use_item_location=True)
         if result.status.fails:
             raise CheckFailed(show_result(result))
 

@@ -31,8 +31,9 @@ class Summary:
 
         writer = config.get_terminal_writer()
         terminalreporter.write_sep("=", "perfparity", bold=True)
-        writer.write(render_terminal(report, writer.fullwidth, writer.hasmarkup, config.get_verbosity() >= 2))
-        for line in [] if config.option.collectonly else publish(report):
+        text = render_terminal(report, writer.fullwidth, writer.hasmarkup, config.get_verbosity() >= 2)
+        # Line by line: where the output is not UTF-8, pytest escapes all of a write, its newlines too.
+        for line in text.splitlines() + ([] if config.option.collectonly else publish(report)):
             writer.line(line)
         if problems := [problem for problem in report.problems if problem.kind != "collection"]:
             # Else pytest's last line would be a green "3 passed" above exit code 1.

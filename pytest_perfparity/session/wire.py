@@ -9,7 +9,8 @@ from dataclasses import dataclass, field
 import pytest
 
 from pytest_perfparity.gate.judge import Outcome
-from pytest_perfparity.results import Problem, Result, SuitePlan
+from pytest_perfparity.plans import SuitePlan
+from pytest_perfparity.results import Problem, Result
 
 KEY = "perfparity"
 

@@ -23,8 +23,17 @@ def test_causes_are_annotated_at_the_builder_and_summarised(project):
 def test_no_text_of_a_user_is_a_command_or_a_terminal_code(project):
     project.recipes().update()
     text = "[/red] 100%\n::error::forged\n  ::stop-commands::x ##[error]forged \x1b]0;title\x07"
-    run = project.gate("--color=yes", LABEL=text, RUN=f"import pytest; pytest.skip({text!r})", GITHUB_ACTIONS="true")
+    skip = f"import pytest; pytest.skip({text!r})"
+    run = project.gate("--color=yes", LABEL=text, RUN=skip, GITHUB_ACTIONS="true")
     assert [line.partition(" ")[0] for line in commands(run)] == ["::error"] * 2
+    assert (
+        commands(
+            project.recipes('skip = [{ cases = "*", reason = "any" }]').pytest(
+                "--perfparity", "-rs", "-k", "b200", RUN=skip
+            )
+        )
+        == []
+    )
     assert "[/red]" in run.out and "100%25" in run.out and "\x1b]" not in run.out and "##[" not in run.out
 
 

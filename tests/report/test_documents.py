@@ -10,10 +10,11 @@ import pytest
 from harness import BIG, RECIPES
 from markdown_it import MarkdownIt
 
+from pytest_perfparity.plans import CasePlan, SuitePlan
 from pytest_perfparity.report.html.page import render_html
 from pytest_perfparity.report.markdown import render_markdown
 from pytest_perfparity.report.model import Report
-from pytest_perfparity.results import CasePlan, Difference, GoldenChange, Problem, Result, Status, SuitePlan
+from pytest_perfparity.results import Difference, GoldenChange, Problem, Result, Status
 
 HOSTILE = [
     "<img src=x onerror=alert(1)></details></script>",

@@ -30,6 +30,7 @@ def test_one_changed_default_is_one_row_and_no_traceback(project):
     project.recipes().update()
     run = project.gate(LR="0.5")
     assert run.out.count("0.001 → 0.5  in every recipe (3)") == 1
+    assert "[100%]" in run.out
     assert "FAILURES" not in run.out and "FAILED perfparity.toml" not in run.out
     assert "pytest --perfparity-only --update-golden" in run.out
 

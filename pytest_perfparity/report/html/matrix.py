@@ -3,8 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 
+from pytest_perfparity.plans import CasePlan, SuitePlan
 from pytest_perfparity.report.html.markup import Markup, tag
-from pytest_perfparity.results import CasePlan, SuitePlan
 
 _MOST_COLUMNS = 40
 

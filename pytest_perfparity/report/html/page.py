@@ -5,13 +5,14 @@ import hashlib
 from collections.abc import Iterator
 from importlib.resources import files
 
+from pytest_perfparity.plans import CasePlan, SuitePlan
 from pytest_perfparity.report.digest import Digest, Entry, Section
 from pytest_perfparity.report.html.markup import Content, Markup, tag
 from pytest_perfparity.report.html.matrix import matrix
 from pytest_perfparity.report.html.plot import plot
 from pytest_perfparity.report.model import Report
 from pytest_perfparity.report.values import show_difference
-from pytest_perfparity.results import CasePlan, Difference, Result, Status, SuitePlan
+from pytest_perfparity.results import Difference, Result, Status
 
 # Every difference is under its case, so the lists of causes can be bounded.
 _MOST_ENTRIES = 500
