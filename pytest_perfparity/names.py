@@ -38,7 +38,9 @@ class FieldRule:
     def complaint(self, field: str, text: str) -> str:
         if self.choices:
             choices = listing(self.choices, 12)
-            return f"{field} is {text!r}; did you mean {nearest(text, self.choices)!r}? (one of: {choices})"
+            return (
+                f"{field} is {text!r}; did you mean {nearest(text, self.choices)!r}? Else add it to `fields`: {choices}"
+            )
         wanted = "be a whole number" if self.integer else f"match {self.regex}" if self.regex else "not be empty"
         return f"{field} is {text!r} and must {wanted}"
 

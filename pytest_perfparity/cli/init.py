@@ -41,6 +41,8 @@ match = {match}  # the public functions that are recipes
 # ignore = ["logger.run_id"]  # paths that differ from build to build
 # new = "hooks:launched"  # new(case): pass case.build() through your launcher, as production does
 # legacy = "hooks:legacy_recipe"  # legacy(case): the old path's config, during a migration
+# legacy_names = "hooks:legacy_names"  # lists the old path's recipes, so that none is dropped
+# waive = [{{ check = "legacy", path = "optimizer.lr", reason = "retuned on purpose" }}]
 # builders = "hooks:variants"  # returns {{name: builder}}, for classmethods, arguments and registries
 # rules = ["pytest_perfparity.rules:no_stray_attributes"]
 """
@@ -168,7 +170,10 @@ def _survey(settings: Settings, wanted: str | None) -> tuple[str, list[str], dic
             "pass another --match, or write a module of functions that each return one config"
         )
     if twice := [name for name, count in Counter(names).items() if count > 1]:
-        raise UserError(f"several modules define {listing(twice, 3)}; name one module, and add a suite for each other")
+        raise UserError(
+            f"several modules define {listing(twice, 3)}, and a case needs a name of its own; write {OWN_FILE} "
+            'with [recipes.NAME] and builders = "hooks:recipes", a function that returns {name: builder}'
+        )
     excluded = {builder.name: "they need arguments" for builder in builders if builder.name not in names}
     return match, names, excluded | dict.fromkeys(near_misses, f"they look like recipes but miss {match}")
 

@@ -43,20 +43,19 @@ class ComparingSuite(Suite[S]):
 
     def new_snapshot(self, case: str) -> Snapshot:
         if self._latest is None or self._latest[0] != case:
-            self._latest = case, self._capture(self.new_value, case, "new")
+            self._latest = case, self._capture(self.new_value, case, "builder or `new` hook")
         return self._latest[1]
 
     def _capture(self, value_of: Callable[[str], Any], case: str, side: str) -> Snapshot:
         with self.project.isolated():
             value = value_of(case)
             if value is None:
-                raise UserError(f"the {side} side returned None; return the config, or call pytest.skip(reason)")
+                raise UserError(f"the {side} returned None; return the config, or call pytest.skip(reason)")
             snapshot = self.capturer.capture(value)
         if snapshot.is_empty:
-            raise UserError(
-                f"nothing to compare: the {side} side is empty, or a class or function that was not called, "
-                "or `ignore` covers all of it"
-            )
+            cause = "`ignore` covers all of" if snapshot.ignored or snapshot.tree is None else "no field is in"
+            what = f"{snapshot.tree}; return an instance" if type(snapshot.tree) is str else f"what the {side} returned"
+            raise UserError(f"nothing to compare: {cause} {what}")
         return snapshot
 
     def check_legacy(self, case: str) -> Verdict:
@@ -64,7 +63,7 @@ class ComparingSuite(Suite[S]):
         if self.project.revision_snapshot:
             legacy = self.project.revision_snapshot(self.name, case)
         else:
-            legacy = self._capture(self.legacy_value, case, "legacy")
+            legacy = self._capture(self.legacy_value, case, "`legacy` hook")
         verdict = verdict_on(differences(legacy.tree, new.tree, self.tolerances))
         return replace(verdict, redacted=new.redacted | legacy.redacted, ignored=new.ignored | legacy.ignored)
 
@@ -108,9 +107,9 @@ class ComparingSuite(Suite[S]):
 
     def _stored(self, case: str, tree: Tree, update: Verdict) -> Verdict:
         """The update, if a second build gives the same. A golden of a value that varies would fail at random."""
-        again = self._capture(self.new_value, case, "new")
+        again = self._capture(self.new_value, case, "builder or `new` hook")
         if unstable := differences(tree, again.tree, self.tolerances):
-            paths = listing((difference.path for difference in unstable), 8)
+            paths = listing((difference.path for difference in unstable), 3)
             raise UserError(
                 f"does not repeat: two builds differ at {paths}, so no golden was written; "
                 "make these values fixed, or add them to `ignore`"

@@ -41,6 +41,8 @@ def verdict_on(differences: Iterable[Difference], message: str = "") -> Verdict:
 class Suite(ABC, Generic[S]):
     #: The check that owns the case's file under `golden`.
     golden_check = "golden"
+    #: Ends the error for two cases of one name.
+    other_way_to_name = ""
     #: For numbers that `tolerance` does not cover. None compares exactly, types included.
     default_tolerance: float | None = None
 
@@ -111,7 +113,7 @@ class Suite(ABC, Generic[S]):
         case = CasePlan(name, (), fields, file, line)
         if twin := self._by_lower_case.get(name.lower()):
             clash = "is also defined" if twin.name == name else f"differs only in letter case from {twin.name}"
-            self.errors.append(f"{case.place}: {name} {clash} at {twin.place}; rename one")
+            self.errors.append(f"{case.place}: {name} {clash} at {twin.place}; rename one{self.other_way_to_name}")
         elif not name.strip() or not name.isprintable() or "::" in name:
             self.errors.append(f"{case.place}: {name!r} cannot be part of a node id; use printable text without '::'")
         elif any(len(part.encode()) > LONGEST_FILE_NAME for part in file_name_of(name).split("/")):

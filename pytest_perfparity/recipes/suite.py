@@ -19,6 +19,8 @@ from pytest_perfparity.words import nearest
 
 
 class RecipeSuite(ComparingSuite[RecipeSettings]):
+    other_way_to_name = ", or name the cases in a `builders` hook in the place of `modules`"
+
     def __init__(self, settings: RecipeSettings, project: Project) -> None:
         super().__init__(settings, project)
         self._builders: dict[str, Callable[..., Any]] = {}

@@ -48,7 +48,9 @@ def idle_waivers(suite: SuitePlan, report: Report) -> Iterator[tuple[str, bool]]
         for_other_side = waiver.check == "legacy" and ("legacy" in suite.configured) == bool(report.legacy_ref)
         if waiver.expired:
             yield f"{subject} expired on {waiver.until}; mend the difference and delete it, or move its date", True
-        elif for_other_side or not _were_judged(named, results, is_suite_wide=not waiver.cases):
+        elif for_other_side:
+            yield f"{subject} covered nothing; it may be meant for a run with another legacy side", False
+        elif not _were_judged(named, results, is_suite_wide=not waiver.cases):
             yield f"{subject} covered nothing, but not every check that it is for was judged", False
         else:
             yield f"{subject} {'covers nothing' if named else 'names no check that exists'}; delete it", True

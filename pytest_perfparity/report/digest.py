@@ -67,8 +67,7 @@ class Digest:
         self._kinds = {suite.name: suite.kind for suite in report.suites}
         self._fields = {(suite.name, case.name): case.fields for suite in report.suites for case in suite.cases}
         self._results = {result.id: result for result in report.results}
-        ran = {(result.suite, result.check) for result in report.results}
-        self._partial = {check.suite for check in report.missing() if (check.suite, check.check) in ran}
+        self._sizes = {suite.name: len(suite.cases) for suite in report.suites}
         self._ran: dict[tuple[str, str], dict[str, Fields]] = {}
         self._judged: dict[tuple[str, str], dict[str, Fields]] = {}
         for result in report.results:
@@ -210,7 +209,9 @@ class Digest:
 
     def _who(self, suite: str, cases: Iterable[str], among: Mapping[str, Fields]) -> str:
         noun = _NOUNS.get(self._kinds.get(suite, ""), "case")
-        return who_is_hit(list(dict.fromkeys(cases)), among, f"selected {noun}" if suite in self._partial else noun)
+        if len(among) < self._sizes.get(suite, 0):  # some were not selected, were skipped or lack this check
+            noun = f"checked {noun}"
+        return who_is_hit(list(dict.fromkeys(cases)), among, noun)
 
     def _waivers(self) -> Iterator[Entry]:
         for suite in self.report.suites:

@@ -137,6 +137,8 @@ def _read_suites(table: Table) -> tuple[SuiteSettings, ...]:
                 raise of_kind.error(name, "a suite names a folder: use letters, digits, '_', '-' and '.'")
             if twin := suites.get(name.lower()):
                 raise of_kind.error(name, f"the {twin.kind} suite {twin.name!r} has this name too; rename one")
+            for key in content.keys() & KEYS:
+                raise of_kind.table(name).error(key, "is no key of a suite; move it to the top, above the first suite")
             suites[name.lower()] = read(name, of_kind.table(name))
     if not suites:
         header = ".".join(filter(None, (table.prefix, "recipes.NAME")))

@@ -40,7 +40,8 @@ def read_recipes(name: str, table: Table) -> RecipeSettings:
         if not all(map(str.isidentifier, module.split("."))):
             raise table.error("modules", f'{module!r} is not a module name; write it as in "acme.recipes"')
     if not modules and "builders" not in table:
-        raise table.error("", 'finds no cases; add modules = ["acme.recipes"], or a `builders` hook')
+        fix = 'add modules = ["acme.recipes"] or a `builders` hook; if its keys are for another suite, mend its name'
+        raise table.error("", f"finds no cases; {fix}")
     rules = _read_rules(table)
     return RecipeSettings(
         name,

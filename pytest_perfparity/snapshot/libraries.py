@@ -82,6 +82,17 @@ def _hugging_face(value: Any) -> Record:
     return Record(qualified_name(type(value)), {"model_type": value.model_type, **kept})
 
 
+def _config_dict(value: Any) -> Record:
+    return Record(qualified_name(type(value)), entries=dict(value.items()))  # with its references resolved
+
+
+def _fiddle(value: Any) -> Record:
+    # Not its history of edits, which is numbered anew in every build.
+    tags = {name: tags for name, tags in value.__argument_tags__.items() if tags}
+    entries = {"__fn_or_cls__": value.__fn_or_cls__, **value.__arguments__}
+    return Record(qualified_name(type(value)), {"tags": tags} if tags else {}, entries)
+
+
 def _secret(_: Any) -> str:
     return REDACTED
 
@@ -103,6 +114,9 @@ LIBRARIES: Mapping[str, Describer] = MappingProxyType(
         "torch.layout": by_text("layout"),
         "torch.memory_format": by_text("layout"),
         "omegaconf.base.Container": _omegaconf,
+        "ml_collections.config_dict.config_dict.ConfigDict": _config_dict,
+        "ml_collections.config_dict.config_dict.FieldReference": lambda value: value.get(),
+        "fiddle._src.config.Buildable": _fiddle,
         "pydantic.main.BaseModel": _pydantic,
         "pydantic.v1.main.BaseModel": _pydantic,
         "pydantic.types._SecretBase": _secret,

@@ -7,7 +7,7 @@ from types import MemberDescriptorType
 from typing import Any
 
 from pytest_perfparity.snapshot.forms import Atom, NoStableForm, Record
-from pytest_perfparity.snapshot.naming import is_standard, qualified_name
+from pytest_perfparity.snapshot.naming import is_importable, is_standard, qualified_name
 
 # Libraries keep caches and bookkeeping here, which differ between equal configs.
 _BOOKKEEPING = frozenset({"__orig_class__", "_attrs_cached_hash", "__fields_set__", "__pydantic_fields_set__"})
@@ -52,6 +52,20 @@ class ObjectShape:
         if self._has_hidden_state:
             raise NoStableForm("its state cannot be read from Python")
         return Record(self.class_name, self.attributes(value))
+
+
+def describe_class(cls: type) -> Atom | Record:
+    """By name, unless the class was made at run time. Then its defaults are the config, as with hydra-zen."""
+    name = Atom("class", qualified_name(cls))
+    if is_importable(cls):
+        return name
+    defaults = {key: getattr(cls, key) for key in _class_attributes(cls)}
+    for field in dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ():
+        if field.default_factory is not dataclasses.MISSING:
+            defaults[field.name] = field.default_factory()
+        elif field.default is not dataclasses.MISSING:
+            defaults[field.name] = field.default
+    return Record("type", {"__name__": name, **defaults}) if defaults else name
 
 
 def _class_attributes(cls: type) -> list[str]:

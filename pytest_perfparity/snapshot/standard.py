@@ -9,6 +9,7 @@ from typing import Any
 
 from pytest_perfparity.snapshot.forms import Atom, Describer, Record
 from pytest_perfparity.snapshot.naming import qualified_name
+from pytest_perfparity.snapshot.objects import describe_class
 
 _LONGEST_BYTES = 256
 
@@ -66,7 +67,7 @@ def _annotation(value: Any) -> Atom:
 
 STANDARD: Mapping[str, Describer] = MappingProxyType(
     {
-        "type": by_name("class"),
+        "type": describe_class,
         "module": lambda value: Atom("module", value.__name__),
         "ellipsis": lambda _: Atom("constant", "..."),
         "NotImplementedType": by_text("constant"),

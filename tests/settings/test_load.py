@@ -22,6 +22,7 @@ from harness import RECIPES, SUITE
         (SUITE.replace("recipes.perf", 'recipes."../up"'), ("../up", "names a folder")),
         (SUITE.replace("recipes.perf", "recipes"), ("[recipes.NAME]",)),
         (SUITE.replace('["."]', '["scr"]'), ("pythonpath", "'scr' does not exist")),
+        (SUITE + "setup = 'a:b'", ("recipes.perf.setup", "move it to the top")),
         ("env = { A = 1 }" + SUITE, ("env.A", "string")),
         ("", ("defines no suite",)),
         (SUITE + "modules = []", ("not valid TOML", "duplicate key")),

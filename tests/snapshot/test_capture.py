@@ -17,6 +17,8 @@ import uuid
 from pathlib import Path
 
 import attrs
+import fiddle
+import ml_collections
 import numpy as np
 import pydantic
 import pytest
@@ -189,6 +191,11 @@ CHANGES = {
     "omegaconf": (lambda n: OmegaConf.create({"a": {"b": [1, n]}, "c": "???", "d": None}), "v.a.b[1]"),
     "interpolation": (lambda n: OmegaConf.create({"a": 1, "b": 1, "c": ("${a}", "${b}")[n]}), "v.c"),
     "structured omegaconf": (lambda n: OmegaConf.structured(Slotted(n)), "v.x"),
+    "ml-collections": (lambda n: ml_collections.ConfigDict({"a": {"b": n}}), "v.a.b"),
+    "frozen ml-collections": (lambda n: ml_collections.FrozenConfigDict({"a": {"b": n}}), "v.a.b"),
+    "field reference": (lambda n: ml_collections.ConfigDict({"a": ml_collections.FieldReference(n) * 2}), "v.a"),
+    "fiddle": (lambda n: fiddle.Config(gelu, x=fiddle.Partial(silu, k=n)), "v.x.k"),
+    "generated class": (lambda n: dataclasses.make_dataclass("Builds", [("lr", int, n)]), "v.lr"),
     "default factory": (lambda n: collections.defaultdict((int, list)[n]), "v.__attributes__.default_factory"),
     "attribute of a dict": (lambda n: changed(AttrDict(a=1), b=n), "v.__attributes__.b"),
     "mapping proxy": (lambda n: types.MappingProxyType({"a": n}), "v.a"),
