@@ -16,7 +16,7 @@ lint: .venv/installed
 	$(BIN)/mypy
 
 real: .venv-real/installed  ## The gate on real Megatron-Bridge, and the FLOP count against PyTorch's.
-	HF_HUB_OFFLINE=1 $(REAL)/pytest -s tests/real
+	HF_HUB_OFFLINE=1 $(REAL)/pytest -s --noconftest tests/real
 
 bench: .venv/installed  ## Speed and memory, beside syrupy and pytest-regressions.
 	$(BIN)/pip install -q -e ".[bench]"

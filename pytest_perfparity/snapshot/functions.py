@@ -78,12 +78,22 @@ def _find_lambda(nodes: list[ast.AST], code: CodeType) -> ast.Lambda:
     def holds_the_code(node: ast.Lambda) -> bool:
         start, end = (node.lineno, node.col_offset), (node.end_lineno or 0, node.end_col_offset or 0)
         # An outer lambda's code spans the whole of an inner one, which its own code never does.
-        return bool(spans) and all(start < first and last <= end for first, last in spans)
+        return all(start < first and last <= end for first, last in spans) if spans else _compiles_to(node, code)
 
     holders = [node for node in on_line if holds_the_code(node)]
     if not holders:
         raise NoStableForm("it is a lambda whose source cannot be found")
     return max(holders, key=lambda node: node.col_offset)
+
+
+def _compiles_to(node: ast.Lambda, code: CodeType) -> bool:
+    """For a lambda that returns a constant, for which Python 3.12 records no columns."""
+
+    def essence(of: CodeType) -> str:
+        return repr((of.co_code, of.co_consts, of.co_varnames, of.co_names))
+
+    compiled = compile(ast.Expression(node), code.co_filename, "eval").co_consts
+    return any(isinstance(inner, CodeType) and essence(inner) == essence(code) for inner in compiled)
 
 
 def _held_values(function: FunctionType) -> Iterator[tuple[str, Any]]:

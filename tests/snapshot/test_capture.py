@@ -236,6 +236,7 @@ CHANGES = {
     "wrapper": (wrapped, "v.scale"),
     "lambdas on one line": (lambda n: (lambda x: x + 1, lambda x: x * 2)[n], "v"),
     "lambda in a lambda": (lambda n: (lambda: lambda x: x + 1, lambda: lambda x: x * 2)[n](), "v"),
+    "constant lambdas": (lambda n: (lambda: 1, lambda: True)[n], "v"),
     "lambda default": (lambda n: lambda x, k=n: x * k, "v.k"),
     "itemgetter": (operator.itemgetter, "v.args[0]"),
 }
