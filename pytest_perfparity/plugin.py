@@ -49,17 +49,17 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_load_initial_conftests(
-    early_config: pytest.Config, parser: pytest.Parser, args: list[str]
-) -> Generator[None, None, None]:
+def pytest_load_initial_conftests(parser: pytest.Parser, args: list[str]) -> Generator[None, None, None]:
     # Many projects define this flag themselves, and pytest refuses a second definition. So it is never
     # defined here: if the first conftests left it free, it is rewritten to a name that is ours alone.
     yield
-    if early_config.getoption(UPDATE_FLAG, default="undefined") == "undefined":
-        args[:] = [_OWN_UPDATE_FLAG if argument == UPDATE_FLAG else argument for argument in args]
-        if "-h" in args or "--help" in args:
-            text = "Write the goldens of the selected cases. Implies --perfparity where there are settings."
-            parser.getgroup("perfparity").addoption(UPDATE_FLAG, action="store_true", help=text)
+    wants_help = "-h" in args or "--help" in args
+    if not (wants_help or UPDATE_FLAG in args) or not parser.parse_known_and_unknown_args([UPDATE_FLAG])[1]:
+        return
+    args[:] = [_OWN_UPDATE_FLAG if argument == UPDATE_FLAG else argument for argument in args]
+    if wants_help:
+        text = "Write the goldens of the selected cases. Implies --perfparity where there are settings."
+        parser.getgroup("perfparity").addoption(UPDATE_FLAG, action="store_true", help=text)
 
 
 def pytest_configure(config: pytest.Config) -> None:

@@ -59,7 +59,7 @@ def test_a_passing_gate_imports_no_config_library(project):
     project.recipes().update()
     libraries = "{'numpy', 'attrs', 'attr', 'pydantic', 'omegaconf', 'torch'}"
     project.write(
-        "conftest.py", f"import sys\ndef pytest_unconfigure(): print('loaded:', {libraries} & set(sys.modules))"
+        "conftest.py", f"import sys\ndef pytest_sessionfinish(): print('loaded:', {libraries} & set(sys.modules))"
     )
     assert "loaded: set()" in project.gate(apart=True).out
 
