@@ -15,6 +15,7 @@ from pytest_perfparity.logs.run import Run
 from pytest_perfparity.paths import Globs
 from pytest_perfparity.results import Difference, Status
 from pytest_perfparity.runs.accounting import check_accounting
+from pytest_perfparity.runs.baselines import reason_to_keep
 from pytest_perfparity.runs.comparisons import COMPARISONS, Comparison
 from pytest_perfparity.runs.description import Description, RunCase, read_description
 from pytest_perfparity.runs.health import faults_of
@@ -50,7 +51,10 @@ class RunSuite(Suite[RunSettings]):
         self._files: dict[str, Path] = {}
         self._baselines: dict[str, bytes] = {}
         self._latest: _Job | None = None
-        self._accept = Globs(project.options.accept)
+        accept = Globs(project.options.accept)
+        self._accepted = [check for check in COMPARISONS if accept.covering((check,))]
+        # --perfparity-accept=optimizer.lr is about recipes, and takes no run.
+        self._is_updating = project.options.update and (not project.options.accept or bool(self._accepted))
 
     def find_cases(self, earlier: Mapping[str, Suite[SuiteSettings]]) -> None:
         for path in self.project.files(self.settings.files):
@@ -91,56 +95,32 @@ class RunSuite(Suite[RunSettings]):
 
         if faults := self._faults(job):
             return Verdict(Status.MISMATCHED, said(*faults))
-        text = golden_text(job.now.to_tree())
-        options = self.project.options
-        # --perfparity-accept=optimizer.lr is about recipes, and takes no run.
-        updating = options.update and (not options.accept or any(self._accept.covering((c,)) for c in COMPARISONS))
-        if job.baseline is None:
-            if updating:
-                return Verdict(Status.UPDATED, said("new baseline"), golden=text)
+        if job.baseline is None and not self._is_updating:
             return Verdict(Status.MISMATCHED, said(job.lack))
-        if not updating or job.now == job.baseline:
+        if job.baseline is None:
+            return Verdict(Status.UPDATED, said("new baseline"), golden=golden_text(job.now.to_tree()))
+        if not self._is_updating or job.now == job.baseline:
             return Verdict(Status.PASSED, said())
-        if refused := self._refused(job):
-            flags = " ".join(f"--perfparity-accept={check}" for check in refused)
-            return Verdict(Status.PASSED, said(f"the baseline is kept, as this run is worse; {flags} takes it"))
-        accepted = tuple(
-            Difference(check, message=comparison.message)
-            for check, comparison in job.comparisons.items()
-            if self._accept.covering((check,))
-        )
-        if not accepted and any(
-            2 * len(job.now.series.get(m, ())) < len(old) for m, old in job.baseline.series.items()
-        ):
-            return Verdict(Status.PASSED, said("the baseline is kept, as this run gives less than half as many steps"))
-        # Else small losses, each within the limit, would add up over many updates.
-        slips = any(comparison.change > 0 for comparison in job.comparisons.values())
-        has_news = job.now.metrics() != job.baseline.metrics() or any(c.is_news for c in job.comparisons.values())
-        if slips and not has_news and not accepted:
-            return Verdict(Status.PASSED, said("the baseline is kept, as this run is within its limits but no better"))
-        return Verdict(Status.UPDATED, said("replaced the baseline"), accepted=accepted, golden=text)
+        if reason := self._reason_to_keep(job.baseline, job):
+            return Verdict(Status.PASSED, said(f"the baseline is kept, as {reason}"))
+        taken = tuple(Difference(check, message=job.comparisons[check].message) for check in self._accepted)
+        text = golden_text(job.now.to_tree())
+        return Verdict(Status.UPDATED, said("replaced the baseline"), accepted=taken, golden=text)
 
     def _check_against_baseline(self, job: _Job, check: str) -> Verdict:
         if job.baseline is None:
             return Verdict(Status.SKIPPED, "there is no baseline to compare with yet")
         comparison = job.comparisons[check]
-        is_taken = self._accept.covering((check,)) and not self._refused(job) and not self._faults(job)
-        if comparison.status is Status.MISMATCHED and is_taken:
+        is_accepted = comparison.status is Status.MISMATCHED and check in self._accepted
+        if is_accepted and not self._reason_to_keep(job.baseline, job) and not self._faults(job):
             # It carries the baseline too, in case `health` was not selected.
             text = golden_text(job.now.to_tree())
             return Verdict(Status.PASSED, f"accepted: {comparison.message}", golden=text, trend=comparison.trend)
         is_routine = comparison.status is Status.PASSED and not comparison.is_news
         return Verdict(comparison.status, comparison.message, trend=comparison.trend, is_routine=is_routine)
 
-    def _refused(self, job: _Job) -> list[str]:
-        """The checks by which the run is worse, or may well be, without that being accepted."""
-        return [
-            check
-            for check, comparison in job.comparisons.items()
-            if (comparison.status is Status.MISMATCHED or comparison.change > self.settings.limits[check])
-            and comparison.status is not Status.PASSED
-            and not self._accept.covering((check,))
-        ]
+    def _reason_to_keep(self, baseline: Profile, job: _Job) -> str | None:
+        return reason_to_keep(baseline, job.now, job.comparisons, self.settings.limits, self._accepted)
 
     def _faults(self, job: _Job) -> list[str]:
         return faults_of(job.run, job.now, job.baseline, self._described(job.name).steps)

@@ -76,11 +76,7 @@ class Tally:
             for add_to in self._additions:
                 add_to(report)
             report.notes += self._idle_accepts(report)
-            report.problems += audit(report)
-            marks = session.config.option.markexpr
-            if marks and MARKER not in marks and report.suites and not report.results:  # as from `addopts`
-                message = f"-m {marks!r} deselected every check; make it -m '({marks}) or {MARKER}'"
-                report.problems.append(Problem("idle-check", message))
+            report.problems += audit(report) + _dropped_by_marks(report, session.config.option.markexpr)
         for path in self._report_paths:
             try:
                 write_report(report, path)
@@ -111,3 +107,10 @@ class Tally:
         report.root = folder_in_repository(self._project.root)
         report.sort()
         return report
+
+
+def _dropped_by_marks(report: Report, marks: str) -> list[Problem]:
+    """A `-m unit` in `addopts` would else turn the gate off for good, with exit code 0."""
+    if not marks or MARKER in marks or report.results or not report.suites:
+        return []
+    return [Problem("idle-check", f"-m {marks!r} deselected every check; make it -m '({marks}) or {MARKER}'")]
