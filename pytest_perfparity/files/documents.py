@@ -1,6 +1,8 @@
-"""YAML and JSON, read strictly: no code runs, no key is dropped, no number is misread."""
+"""YAML, read strictly: no code runs, no key is dropped, no number is misread.
 
-import json
+It loads PyYAML, so the gate imports it only where it has a document to parse.
+"""
+
 import re
 from pathlib import Path
 from typing import Any
@@ -8,6 +10,7 @@ from typing import Any
 import yaml
 
 from pytest_perfparity.errors import UserError
+from pytest_perfparity.files.strict_json import load_json
 from pytest_perfparity.files.text import read_text
 
 #: Real configs nest about 10 deep and hold about 1,000 values.
@@ -70,26 +73,6 @@ def load_yaml(text: str, label: str) -> Any:
         raise UserError(f"{label}: is not valid YAML: {str(error).partition(chr(10))[0]}") from None
 
 
-def load_json(text: str, label: str) -> Any:
-    def without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        mapping = dict(pairs)
-        if len(mapping) < len(pairs):
-            keys = [key for key, _ in pairs]
-            twice = next(key for key, kept in zip(keys, [*mapping, None], strict=False) if key != kept)
-            raise UserError(f"{label}: duplicate key {twice!r}; keep one of the two")
-        return mapping
-
-    try:
-        return json.loads(text, object_pairs_hook=without_duplicates)
-    except json.JSONDecodeError as error:
-        place = f"line {error.lineno}, column {error.colno}" if "\n" in text.strip() else f"column {error.colno}"
-        raise UserError(f"{label}: is not valid JSON at {place}: {error.msg}; mend it there") from None
-    except RecursionError:
-        raise _too_deep(label) from None
-    except ValueError as error:
-        raise UserError(f"{label}: is not valid JSON: {error}") from None
-
-
 def _check_limits(text: str, label: str) -> None:
     """Measure the document from its events: libyaml overflows the stack on deep nesting."""
     anchored: dict[str, tuple[int, int]] = {}  # size and height
@@ -115,13 +98,9 @@ def _check_limits(text: str, label: str) -> None:
         if height and open_nodes:
             open_nodes[-1][2] = max(open_nodes[-1][2], height + 1)
         if len(open_nodes) + height > DEEPEST_DOCUMENT:
-            raise _too_deep(label)
+            raise UserError(f"{label}: nests deeper than the limit of {DEEPEST_DOCUMENT} levels; flatten it")
         if values > MOST_VALUES:
             raise UserError(f"{label}: expands to more than the limit of {MOST_VALUES:,} values; split it")
-
-
-def _too_deep(label: str) -> UserError:
-    return UserError(f"{label}: nests deeper than the limit of {DEEPEST_DOCUMENT} levels; flatten it")
 
 
 def _refusal(problem: str, node: yaml.Node) -> yaml.MarkedYAMLError:

@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from pytest_perfparity.errors import UserError
-from pytest_perfparity.files.documents import load_json
+from pytest_perfparity.files.strict_json import load_json
 from pytest_perfparity.files.table import is_count
 from pytest_perfparity.files.text import read_text
 from pytest_perfparity.github.api import Api, Refused

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_perfparity.errors import UserError
-from pytest_perfparity.files.documents import load_json
+from pytest_perfparity.files.strict_json import load_json
 from pytest_perfparity.files.text import CONFLICT, refuse_git_leftovers, unreadable
 from pytest_perfparity.logs.formats import (
     golden_values,

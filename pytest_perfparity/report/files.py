@@ -7,6 +7,7 @@ from pathlib import Path
 from types import MappingProxyType
 
 from pytest_perfparity.errors import UserError
+from pytest_perfparity.files.strict_json import load_json
 from pytest_perfparity.files.table import is_integer
 from pytest_perfparity.files.text import read_text, write_atomically
 from pytest_perfparity.report.html.page import render_html
@@ -35,8 +36,6 @@ def write_report(report: Report, path: Path) -> None:
 
 
 def read_report(path: Path) -> Report:
-    from pytest_perfparity.files.documents import load_json
-
     data = load_json(read_text(path, str(path), LARGEST_REPORT), str(path))
     fix = "write one with --perfparity-report=NAME.json"
     if not isinstance(data, dict) or not is_integer(data.get("format")) or "results" not in data:

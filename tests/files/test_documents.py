@@ -2,7 +2,8 @@ import pytest
 from harness import RECIPES, SUITE
 
 from pytest_perfparity.errors import UserError
-from pytest_perfparity.files.documents import load_json, load_yaml
+from pytest_perfparity.files.documents import load_yaml
+from pytest_perfparity.files.strict_json import load_json
 
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 60))
 CHAIN = "a0: &a0 [x]\n" + "".join(f"a{n}: &a{n} [*a{n - 1}]\n" for n in range(1, 900))

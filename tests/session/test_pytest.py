@@ -55,6 +55,13 @@ def test_idle_it_loads_nothing(project):
     assert project.pytest(apart=True).code == 0
 
 
+def test_an_update_flag_without_settings_loads_no_dependency(project):
+    project.write(
+        "test_own.py", "import sys\ndef test_idle(): assert not {'yaml', 'deepdiff', 'rich'} & set(sys.modules)"
+    )
+    assert project.pytest("--update-golden", apart=True).code == 0
+
+
 def test_a_passing_gate_imports_no_config_library(project):
     project.recipes().update()
     libraries = "{'numpy', 'attrs', 'attr', 'pydantic', 'omegaconf', 'torch'}"
