@@ -1,9 +1,10 @@
 """Rules for any config. List them in a suite's `rules`, as "pytest_perfparity.rules:no_stray_attributes"."""
 
 import dataclasses
+import functools
 from collections.abc import Iterator, Mapping
 from enum import Enum
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import Any
 
 from pytest_perfparity.paths import TreePath, format_path
@@ -17,8 +18,8 @@ def no_stray_attributes(config: Any, case: object = None) -> Iterator[tuple[str,
     """No dataclass has an attribute that it does not declare. Python accepts `config.typo = 1`; nothing reads it."""
     sections = list(_dataclasses_in(config, (), set()))
     for path, section in sections:
-        for name in getattr(section, "__dict__", ()):
-            if not _is_declared(type(section), name):
+        for name, value in getattr(section, "__dict__", {}).items():
+            if not _is_declared(type(section), name, value):
                 hint = _what_was_meant(name, path, section, sections)
                 yield format_path((*path, name)), f"{type(section).__name__} has no field {name!r}{hint}"
 
@@ -34,6 +35,8 @@ def _dataclasses_in(value: Any, path: TreePath, seen: set[int]) -> Iterator[tupl
         yield path, value
         members = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
         members |= getattr(value, "__dict__", {})
+    elif isinstance(value, functools.partial):
+        members = {"args": value.args, "keywords": value.keywords}
     elif isinstance(value, list | tuple):
         members = dict(zip(getattr(value, "_fields", range(len(value))), value, strict=True))
     else:
@@ -46,9 +49,11 @@ def _dataclasses_in(value: Any, path: TreePath, seen: set[int]) -> Iterator[tupl
         yield from _dataclasses_in(member, (*path, key if isinstance(key, int) else str(key)), seen)
 
 
-def _is_declared(cls: Any, name: str) -> bool:
-    if name in cls.__dataclass_fields__ or hasattr(cls, name) or name.startswith("__"):
+def _is_declared(cls: Any, name: str, value: Any) -> bool:
+    if name in cls.__dataclass_fields__ or name.startswith("__"):
         return True
+    if hasattr(cls, name):  # but `config.recompute = True` does not call the method of that name
+        return callable(value) or not isinstance(getattr(cls, name), FunctionType)
     return name.startswith("_") and isinstance(getattr(cls, name.lstrip("_"), None), property)  # its storage
 
 

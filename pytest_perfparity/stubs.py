@@ -55,7 +55,7 @@ def is_stub(value: object) -> bool:
 
 
 def _make_stub(module: str, qualname: str) -> "StubType":
-    namespace = {"__module__": module, "__qualname__": qualname, "__stub__": True}
+    namespace = {"__module__": module, "__qualname__": qualname, "__stub__": {}}
     return StubType(qualname.rpartition(".")[2], (Stub,), namespace)
 
 
@@ -65,9 +65,11 @@ class StubType(ABCMeta):
     def __getattr__(cls, name: str) -> Any:
         if _is_dunder(name) or not is_stub(cls):
             raise AttributeError(name)
-        member = _make_stub(cls.__module__, f"{cls.__qualname__}.{name}")
-        setattr(cls, name, member)
-        return member
+        # Not as attributes, which capture would see: a golden must not depend on what another recipe read.
+        members = vars(cls)["__stub__"]
+        if name not in members:
+            members[name] = _make_stub(cls.__module__, f"{cls.__qualname__}.{name}")
+        return members[name]
 
     def __call__(cls, *args: Any, **kwargs: Any) -> Any:
         if is_stub(cls) and _is_decorating(args, kwargs):
@@ -94,10 +96,22 @@ class Stub(metaclass=StubType):
         pass
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(type(self), name)
+        # It keeps its owner, or `Recipe(margin=1).forward` would lose the margin.
+        return getattr(type(self), name)(__owner__=self)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        super().__setattr__(name, value)
+        if (owner := vars(self).get("__owner__")) is not None:  # as in `recipe.forward.margin = 1`
+            setattr(owner, type(self).__name__, self)
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return args[0] if _is_decorating(args, kwargs) else type(self)(self, *args, **kwargs)
+
+    def __getitem__(self, key: object) -> Any:
+        return self(key=key)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(())
 
     def __enter__(self) -> "Stub":
         return self

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from pytest_perfparity.errors import describe_exception, user_frames
 from pytest_perfparity.gate.skips import is_named, skip_reason
 from pytest_perfparity.gate.suite import Suite, Verdict
-from pytest_perfparity.results import Result, Status
+from pytest_perfparity.results import Difference, Result, Status
+from pytest_perfparity.secrets import Secrets
 from pytest_perfparity.settings.suite import SuiteSettings
 from pytest_perfparity.words import shortened
 
@@ -50,20 +51,36 @@ def _outcome_of_exception(suite: Suite[SuiteSettings], case: str, check: str, er
 
 
 def _outcome(suite: Suite[SuiteSettings], case: str, check: str, verdict: Verdict) -> Outcome:
-    def safe(message: str) -> str:
-        return shortened(suite.project.secrets.scrub(message), _LONGEST_MESSAGE)
-
+    secrets = suite.project.secrets
     result = Result(
         suite.name,
         case,
         check,
         verdict.status,
-        safe(verdict.message),
-        tuple(replace(found, message=safe(found.message)) if found.message else found for found in verdict.differences),
-        accepted=verdict.accepted,
+        _safe(verdict.message, secrets),
+        without_secrets(verdict.differences, secrets),
+        accepted=without_secrets(verdict.accepted, secrets),
         redacted=tuple(sorted(verdict.redacted)),
         ignored=tuple(sorted(verdict.ignored)),
         trend=verdict.trend,
         is_routine=verdict.is_routine,
     )
     return Outcome(suite.waivers.apply(result), verdict.golden)
+
+
+def without_secrets(differences: tuple[Difference, ...], secrets: Secrets) -> tuple[Difference, ...]:
+    """A rule's words may show a secret, and so may a golden that was written while its variable was not set."""
+    values = secrets.in_environment() if differences else ()
+    return tuple(
+        Difference(
+            secrets.hide(found.path, values),
+            secrets.hide_in_tree(found.expected, values),
+            secrets.hide_in_tree(found.actual, values),
+            _safe(found.message, secrets),
+        )
+        for found in differences
+    )
+
+
+def _safe(message: str, secrets: Secrets) -> str:
+    return shortened(secrets.scrub(message), _LONGEST_MESSAGE)

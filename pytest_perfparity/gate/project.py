@@ -6,7 +6,7 @@ import inspect
 import os
 import sys
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, chdir, contextmanager
+from contextlib import AbstractContextManager, ExitStack, chdir, contextmanager
 from dataclasses import dataclass
 from functools import reduce
 from pathlib import Path
@@ -61,6 +61,8 @@ class Project:
         if self.settings.setup:
             with self.blaming(f"the setup hook {self.settings.setup}"):
                 running = self.hook(self.settings.setup)()
+                if isinstance(running, AbstractContextManager):
+                    running = _inside(running)
                 if inspect.isgenerator(running):
                     next(running, None)
                     self._undo.callback(self._tear_down, running)
@@ -152,6 +154,11 @@ class Project:
 
 def is_ours(hook_or_module: str) -> bool:
     return hook_or_module.startswith("pytest_perfparity.")
+
+
+def _inside(context: AbstractContextManager[Any]) -> Iterator[None]:
+    with context:
+        yield
 
 
 def _leave_path(folder: str) -> None:

@@ -52,4 +52,7 @@ def layout_of(config: Any, gpus: int) -> Layout:
     """Data parallelism takes the GPUs that are left. Where the rest does not divide them, `.gpus` differs."""
     required(config, f"model.{FIELD_OF['tp']}")
     sizes = {name: optional(config, f"model.{field}", 1) for name, field in FIELD_OF.items()}
+    for name, size in sizes.items():
+        if size < 1:
+            raise UserError(f"model.{FIELD_OF[name]} is {size}; a parallel size must be at least 1")
     return Layout(**sizes, dp=max(gpus // (sizes["tp"] * sizes["pp"] * sizes["cp"]), 1))

@@ -68,9 +68,12 @@ def _stages_fit(config: Any, layout: Layout) -> Findings:
 
 def batch_divides(config: Any, case: Any) -> Findings:
     """The global batch divides by the micro-batch times the data-parallel size."""
-    batch, micro_batch = required(config, "train.global_batch_size"), required(config, "train.micro_batch_size") or 1
+    batch, micro_batch = required(config, "train.global_batch_size"), required(config, "train.micro_batch_size")
+    micro_batch = 1 if micro_batch is None else micro_batch
     replicas = layout_of(config, gpus_in_name(case)).dp
-    if batch is not None and batch % (micro_batch * replicas):
+    if micro_batch < 1:
+        yield "train.micro_batch_size", f"a micro-batch of {micro_batch} holds no row"
+    elif batch is not None and (batch < 1 or batch % (micro_batch * replicas)):
         yield "train.global_batch_size", f"{batch} does not divide by micro-batch x DP = {micro_batch} x {replicas}"
 
 

@@ -106,7 +106,23 @@ class Discovery:
             return
         self._read(module)
         for child, path in _children(getattr(module, "__path__", ())):
-            self._visit(f"{name}.{child}", path)
+            if "." in child:
+                self._report_unimportable(path)
+            else:
+                self._visit(f"{name}.{child}", path)
+
+    def _report_unimportable(self, location: Path) -> None:
+        for name, file, line in self._names_in_source(location):
+            self.name_errors.append(
+                f"{file}:{line}: {name} cannot be imported, because {location.name} has a dot in its name; "
+                "rename it, or list the builder in `exclude`"
+            )
+
+    def _names_in_source(self, location: Path | None) -> Iterator[tuple[str, str, int]]:
+        for file in _files_below(location):
+            for name, line in _Source(str(file)).lines.items():
+                if fnmatchcase(name, self._settings.match) and name[0] != "_" and not self._is_excluded(name):
+                    yield name, self._project.relative(file), line
 
     def _read(self, module: ModuleType) -> None:
         source = _Source(getattr(module, "__file__", None))
@@ -155,11 +171,8 @@ class Discovery:
             raise error
 
         # Its cases are read from the source, so that each is skipped by name and keeps its golden.
-        for file in _files_below(location or _location_of(name)):
-            for case, line in _Source(str(file)).lines.items():
-                if fnmatchcase(case, self._settings.match) and case[0] != "_" and not self._is_excluded(case):
-                    builder = Builder(case, fail_as_the_import_did, self._project.relative(file), line)
-                    self._found[case, id(error)] = builder
+        for case, file, line in self._names_in_source(location or _location_of(name)):
+            self._found[case, id(error)] = Builder(case, fail_as_the_import_did, file, line)
 
 
 def located(name: str, build: Callable[..., Any], project: Project) -> Builder:
@@ -182,7 +195,7 @@ def _children(folders: Iterable[str]) -> Iterator[tuple[str, Path]]:
         for path in sorted(folder.iterdir()) if folder.is_dir() else ():
             is_code = any(path.rglob("*.py")) if path.is_dir() else path.suffix == ".py"
             name = path.name.removesuffix(".py")
-            if is_code and "." not in name and not name.startswith("__") and name != "conftest":
+            if is_code and not name.startswith(("__", ".")) and name != "conftest":
                 yield name, path
 
 

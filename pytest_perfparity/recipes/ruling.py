@@ -29,6 +29,9 @@ def run_rule(rule: Callable[..., Any], config: Any, case: RecipeCase) -> Verdict
         if not found:
             return Verdict(Status.MISMATCHED, message)
         found.append(Difference(ROOT, message=message))  # so that waiving the paths does not waive this
+    except pytest.skip.Exception:
+        if not found:
+            raise
     except Exception as error:  # as our own error, which no `skip` entry matches: the config did build
         raise UserError(describe_exception(error)).with_traceback(error.__traceback__) from None
     return verdict_on(found)

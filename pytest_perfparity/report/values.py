@@ -1,6 +1,5 @@
 """Values, differences and single results as plain text."""
 
-import os
 import re
 
 from pytest_perfparity.files.table import is_number
@@ -34,7 +33,7 @@ def show_difference(difference: Difference, width: int | None = None, percent: b
     if percent and is_number(expected) and is_number(actual):
         old, new = _rounded_apart(expected, actual)
     if width and max(len(old), len(new)) > width:
-        shared = len(os.path.commonprefix([old, new]))
+        shared = next((index for index, char in enumerate(old) if char != new[index : index + 1]), len(old))
         if shared > width // 2:
             old, new = ("…" + side[shared - width // 4 :] for side in (old, new))
         old, new = shortened(old, width), shortened(new, width)

@@ -46,6 +46,8 @@ def build_all(request: Request) -> Builds:
     except UserError as error:
         builds.fault = str(error)
     redirect.note_changed_data()
+    if any(suite.snapshots for suite in builds.suites.values()):
+        redirect.note_if_all_borrowed(settings.golden)
     builds.fault = redirect.faults[0] if redirect.faults else builds.fault
     builds.borrowed = sorted(redirect.borrowed)
     return builds

@@ -16,6 +16,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from pytest_perfparity.words import listing
+
 _OWN_PACKAGE = Path(__file__).resolve().parents[1]
 
 
@@ -38,10 +40,20 @@ class Redirect(MetaPathFinder):
     def install(self, search_path: Sequence[str]) -> None:
         self._todays_path = list(search_path)
         sys.path[:] = [str(self.moved(Path(entry))) for entry in search_path]
+        self._redirect_subprocesses()
         for module in list(sys.modules.values()):
             self._note_if_todays(vars(module).get("__file__") if isinstance(module, ModuleType) else None)
         sys.meta_path.insert(0, self)
         sys.addaudithook(self._audit)
+
+    def _redirect_subprocesses(self) -> None:
+        """A builder may start the project's launcher, in a Python that this finder is not in."""
+        given = [str(self.moved(Path(entry))) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
+        if given:
+            os.environ["PYTHONPATH"] = os.pathsep.join(given)
+        # Ahead of an editable install, and not in `os.environ`, which a config may hold a copy of.
+        ours = [entry for entry in (*sys.path, *map(str, self._usual_homes)) if Path(entry).is_relative_to(self._then)]
+        os.putenv("PYTHONPATH", os.pathsep.join(dict.fromkeys([*given, *ours])))
 
     def is_todays(self, path: Path) -> bool:
         path = path.resolve()
@@ -115,17 +127,28 @@ class Redirect(MetaPathFinder):
         if event == "exec":  # a module loaded by its path passes no finder
             self._note_if_todays(getattr(arguments[0], "co_filename", None))
         elif event == "open" and isinstance(arguments[0], str | os.PathLike):
-            self._opened.add(os.fspath(arguments[0]))
+            self._opened.add(str(Path(os.fsdecode(arguments[0])).absolute()))
 
     def note_changed_data(self) -> None:
-        """Call it last. A data file that was read from the working tree is a fault only if the revision's differs."""
-        for path in [Path(name) for name in self._opened if Path(name).is_absolute()]:
+        """Call it after the builds. Reading a file of the working tree is a fault only if it has changed."""
+        for path in list(map(Path, self._opened)):
             old = self.moved(path)
             if old != path and old.is_file() and path.is_file() and not filecmp.cmp(old, path, shallow=False):
                 self.faults.append(
                     f"{path.resolve().relative_to(self._today).as_posix()} has changed, and was read from the working "
                     "tree; open it by a path from `__file__` or from the working directory"
                 )
+
+    def note_if_all_borrowed(self, golden: Path) -> None:
+        """Call it if a case was built. Today's hooks may hold the recipes themselves, as after a rename."""
+        borrowed = {getattr(sys.modules.get(name), "__file__", None) for name in self.borrowed}
+        opened = (self.moved(Path(name)) for name in list(self._opened))
+        in_project = (path for path in opened if path.is_relative_to(self._then) and not path.is_relative_to(golden))
+        if self.borrowed and not any(path.is_file() and str(path) not in borrowed for path in in_project):
+            self.faults.append(
+                f"today's {listing(sorted(self.borrowed))} read nothing of that revision, so it would be compared "
+                "with itself; if it was renamed, compare with a revision after the rename"
+            )
 
     def _note_if_todays(self, file: object) -> None:
         if isinstance(file, str) and not file.startswith("<"):

@@ -1,6 +1,7 @@
 """The part of the gate that runs where tests run: it opens the project, adds the checks, and sends results."""
 
 from collections.abc import Generator
+from warnings import WarningMessage
 
 import pytest
 
@@ -97,6 +98,12 @@ class Collection:
         if outcome is not None:
             wire.attach(report, outcome)
         return report
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_warning_recorded(self, warning_message: WarningMessage, nodeid: str) -> None:
+        text = str(warning_message.message)
+        if nodeid.partition("::")[0] in ("", self.node_id) and (safe := self._project.secrets.scrub(text)) != text:
+            warning_message.message = safe
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:

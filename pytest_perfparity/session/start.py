@@ -3,12 +3,14 @@
 import os
 import shlex
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import pytest
 
 from pytest_perfparity.errors import UserError
+from pytest_perfparity.gate.judge import without_secrets
 from pytest_perfparity.gate.project import Options, Project
 from pytest_perfparity.paths import parse_path
 from pytest_perfparity.report.files import check_report_path
@@ -16,6 +18,7 @@ from pytest_perfparity.report.model import Report
 from pytest_perfparity.results import Problem
 from pytest_perfparity.revision.history import History
 from pytest_perfparity.runs.profile import summary_of
+from pytest_perfparity.secrets import Secrets
 from pytest_perfparity.session.collection import Collection
 from pytest_perfparity.session.legacy_ref import LegacyRef
 from pytest_perfparity.session.summary import Summary
@@ -71,7 +74,7 @@ def _register(config: pytest.Config, project: Project) -> None:
         return  # an xdist worker only runs checks; the controller counts, writes and reports
 
     if base := config.option.perfparity_base:
-        additions.append(partial(_add_history, History(project.settings.golden, project.root, base)))
+        additions.append(partial(_add_history, History(project.settings.golden, project.root, base), project.secrets))
     report_paths = [_absolute(here, path) for path in config.option.perfparity_report]
     for path in report_paths:
         check_report_path(path)
@@ -80,10 +83,11 @@ def _register(config: pytest.Config, project: Project) -> None:
     config.pluginmanager.register(Summary(tally, node_id), "perfparity-summary")
 
 
-def _add_history(history: History, report: Report) -> None:
+def _add_history(history: History, secrets: Secrets, report: Report) -> None:
     summaries = {suite.name: summary_of for suite in report.suites if suite.kind == RunSettings.kind}
     try:
-        report.golden_changes, report.base = history.changes(summaries), history.label
+        changes, report.base = history.changes(summaries), history.label
+        report.golden_changes = [replace(c, differences=without_secrets(c.differences, secrets)) for c in changes]
     except UserError as error:
         report.problems.append(Problem("base", str(error)))
 

@@ -126,7 +126,7 @@ class _Walk:
             return self._entries(value, path, ignore, secret)
         if kind is list:
             return self._items(value, path, ignore, secret)
-        form = value if kind is Atom else self._capturer.describers.describe(value)
+        form = value if kind is Atom or kind is Record else self._capturer.describers.describe(value)
         if type(form) is Record:
             return self._record(form, path, ignore, secret)
         if type(form) is Atom:
@@ -217,12 +217,11 @@ class _Walk:
 
     def _items(self, items: list[Any], path: TreePath, ignore: Globs, secret: bool) -> list[Tree]:
         self._count(len(items), path)
-        if not ignore.alive:
-            return [self.value(item, (*path, index), ignore, secret) for index, item in enumerate(items)]
+        flagged = self._capturer.secrets.after_secret_flags(items)
         return [
             trees.IGNORED
-            if self._is_ignored(below := ignore.child(index))
-            else self.value(item, (*path, index), below, secret)
+            if ignore.alive and self._is_ignored(ignore.child(index))
+            else self.value(item, (*path, index), ignore.child(index), secret or index in flagged)
             for index, item in enumerate(items)
         ]
 

@@ -1,7 +1,7 @@
 """Choosing, for each class, how its values are described."""
 
 import enum
-from collections import defaultdict, deque
+from collections import UserDict, defaultdict, deque
 from collections.abc import Callable, ItemsView, KeysView, Mapping, ValuesView
 from types import FunctionType
 from typing import Any
@@ -114,7 +114,7 @@ def _container(cls: type) -> Describer | None:
 def _mapping(shape: ObjectShape, value: Mapping[Any, Any]) -> Record:
     """A mapping that wraps a dict: its entries, and the attributes that are not those entries again."""
     entries = dict(value.items())
-    if is_standard(type(value).__module__):
+    if is_standard(type(value).__module__) and not isinstance(value, UserDict):
         return Record(shape.class_name, entries=entries)
     attributes = {
         name: member

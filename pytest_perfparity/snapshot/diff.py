@@ -13,6 +13,8 @@ from pytest_perfparity.snapshot.tree import Tree
 
 # Aligning two lists takes quadratic time.
 _LONGEST_ALIGNED_LIST = 2000
+_HIDDEN = trees.atom("hidden", "old value")
+_NOW_SECRET = "it now counts as a secret, by its key or because a secret environment variable has that value"
 
 
 class Tolerances:
@@ -41,7 +43,7 @@ def is_close(expected: float, actual: float, tolerance: float) -> bool:
 
 def differences(expected: Tree, actual: Tree, tolerances: Tolerances | None = None) -> tuple[Difference, ...]:
     return tuple(
-        Difference(format_path(path), trees.to_json(old), trees.to_json(new))
+        Difference(format_path(path), trees.to_json(old), trees.to_json(new), _NOW_SECRET if old is _HIDDEN else "")
         for path, old, new in _changes(expected, actual, (), tolerances or Tolerances())
     )
 
@@ -59,7 +61,7 @@ def _changes(old: Tree, new: Tree, path: TreePath, tolerances: Tolerances) -> It
     elif not _same_leaf(old, new, tolerances, path):
         # A golden from before its key was known as a secret holds the secret itself.
         was_secret = type(old) is type(new) is str and REDACTED in new and REDACTED not in old
-        yield path, trees.atom("hidden", "old value") if was_secret else old, new
+        yield path, _HIDDEN if was_secret else old, new
 
 
 def comparable_by_key(old: Tree, new: Tree) -> bool:

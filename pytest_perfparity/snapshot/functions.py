@@ -2,15 +2,15 @@
 
 import ast
 import copy
+import hashlib
 import linecache
-from collections.abc import Iterator
 from types import CodeType, FunctionType
-from typing import Any
 
+from pytest_perfparity.snapshot.closures import held_values
 from pytest_perfparity.snapshot.forms import Atom, NoStableForm, Record
 from pytest_perfparity.snapshot.naming import is_importable, qualified_name
 
-_CONSTANT_TYPES = (bool, int, float, str, type(None))
+_LONGEST_SHOWN_BODY = 200
 
 
 class Functions:
@@ -25,7 +25,7 @@ class Functions:
         if (code.co_filename, code) not in self._identities:
             self._identities[code.co_filename, code] = self._identify(function)
         identity = Atom("function", self._identities[code.co_filename, code])
-        held = dict(_held_values(function))
+        held = dict(held_values(function))
         return Record("function", {"__function__": identity, **held}) if held else identity
 
     def _identify(self, function: FunctionType) -> str:
@@ -34,13 +34,9 @@ class Functions:
         if code.co_name == "<lambda>":
             return _source_of(_find_lambda(nodes, code))
         name = f"{function.__globals__.get('__name__')}.{code.co_qualname}"
-        # `if wide: def init(): ...  else: def init(): ...` gives two functions one name.
-        for scope in nodes:
-            if isinstance(scope, ast.Module | ast.FunctionDef):
-                namesakes = [node for node in _defined_in(scope) if node.name == code.co_name]
-                for node in namesakes if len(namesakes) > 1 else ():
-                    if code.co_firstlineno in (node.lineno, *(line.lineno for line in node.decorator_list)):
-                        return f"{name}: {'; '.join(map(_source_of, node.body))}"
+        for node in nodes:
+            if isinstance(node, ast.FunctionDef) and _is_definition_of(node, code):
+                return f"{name}: {_body_of(node)}"
         return name
 
     def _nodes_of(self, function: FunctionType) -> list[ast.AST]:
@@ -51,17 +47,21 @@ class Functions:
                 module = ast.parse("".join(linecache.getlines(filename, function.__globals__)))
             except (SyntaxError, ValueError):
                 module = ast.parse("")
-            kinds = ast.Module | ast.FunctionDef | ast.Lambda
+            kinds = ast.FunctionDef | ast.Lambda
             self._syntax[filename] = [node for node in ast.walk(module) if isinstance(node, kinds)]
         return self._syntax[filename]
 
 
-def _defined_in(scope: ast.AST) -> Iterator[ast.FunctionDef]:
-    for node in ast.iter_child_nodes(scope):
-        if isinstance(node, ast.FunctionDef):
-            yield node
-        elif not isinstance(node, ast.expr | ast.ClassDef):
-            yield from _defined_in(node)
+def _is_definition_of(node: ast.FunctionDef, code: CodeType) -> bool:
+    first_lines = (node.lineno, *(decorator.lineno for decorator in node.decorator_list))
+    return node.name == code.co_name and code.co_firstlineno in first_lines
+
+
+def _body_of(node: ast.FunctionDef) -> str:
+    """A function that is defined in a builder is part of the recipe, as a lambda is. Its docstring is not."""
+    has_docstring = ast.get_docstring(node) is not None
+    body = "; ".join(map(_source_of, node.body[has_docstring:]))
+    return body if len(body) <= _LONGEST_SHOWN_BODY else f"sha256 {hashlib.sha256(body.encode()).hexdigest()[:16]}"
 
 
 def _find_lambda(nodes: list[ast.AST], code: CodeType) -> ast.Lambda:
@@ -94,36 +94,6 @@ def _compiles_to(node: ast.Lambda, code: CodeType) -> bool:
 
     compiled = compile(ast.Expression(node), code.co_filename, "eval").co_consts
     return any(isinstance(inner, CodeType) and essence(inner) == essence(code) for inner in compiled)
-
-
-def _held_values(function: FunctionType) -> Iterator[tuple[str, Any]]:
-    code = function.__code__
-    if code.co_name == "<lambda>":
-        # The source `x * SCALE` stays the same when the constant changes.
-        for name in _names_read_by(code):
-            if name in function.__globals__ and _is_constant(function.__globals__[name]):
-                yield name, function.__globals__[name]
-    for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
-        try:
-            yield name, cell.cell_contents
-        except ValueError:
-            yield name, Atom("variable", "not set")
-    parameters = code.co_varnames[: code.co_argcount]
-    yield from zip(reversed(parameters), reversed(function.__defaults__ or ()), strict=False)
-    yield from (function.__kwdefaults__ or {}).items()
-    yield from ((name, value) for name, value in vars(function).items() if not name.startswith("__"))
-
-
-def _names_read_by(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:  # a comprehension is code of its own before Python 3.12
-        if isinstance(constant, CodeType):
-            yield from _names_read_by(constant)
-
-
-def _is_constant(value: Any) -> bool:
-    members = value.values() if type(value) is dict else value if type(value) in (list, tuple) else [value]
-    return all(isinstance(member, _CONSTANT_TYPES) for member in members)
 
 
 def _source_of(node: ast.AST) -> str:

@@ -13,7 +13,7 @@ from typing import Any
 from pytest_perfparity.secrets import REDACTED
 from pytest_perfparity.snapshot.forms import Atom, Describer, Record
 from pytest_perfparity.snapshot.naming import qualified_name
-from pytest_perfparity.snapshot.objects import ObjectShape
+from pytest_perfparity.snapshot.objects import ObjectShape, own_public_attributes
 from pytest_perfparity.snapshot.standard import by_text
 
 #: A larger array is stored as a digest of its values.
@@ -24,7 +24,7 @@ _HUB_PROVENANCE = frozenset({"transformers_version", "_commit_hash"})
 
 
 def _array(value: Any, **details: Any) -> Record:
-    details = {"dtype": value.dtype, "shape": list(value.shape), **details}
+    details = {**own_public_attributes(value), "dtype": value.dtype, "shape": list(value.shape), **details}
     holds_objects = getattr(value.dtype, "hasobject", False)
     if getattr(value, "is_meta", False):
         return Record(qualified_name(type(value)), details)
@@ -73,7 +73,12 @@ def _pydantic(value: Any) -> Record:
     attributes = dict(ObjectShape(type(value), with_class_attributes=False).attributes(value))
     extra = attributes.pop("__pydantic_extra__", None) or {}
     private = attributes.pop("__pydantic_private__", None) or {}
-    return Record(qualified_name(type(value)), {**attributes, **extra, **private})
+    shared = {
+        name: getattr(value, name)
+        for name in getattr(value, "__class_vars__", ())
+        if not name.startswith(("_", "model_config")) and hasattr(value, name)
+    }
+    return Record(qualified_name(type(value)), {**shared, **attributes, **extra, **private})
 
 
 def _hugging_face(value: Any) -> Record:

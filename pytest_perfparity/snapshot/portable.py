@@ -1,5 +1,6 @@
 """Strings made the same in every checkout and safe to commit."""
 
+import os
 import re
 from pathlib import Path
 
@@ -46,5 +47,12 @@ def _placeholders(root: Path) -> dict[str, str]:
         spelling: placeholder
         for folder, placeholder in folders.items()
         if folder != folder.parent
-        for spelling in (str(folder), folder.as_posix(), str(folder.resolve()))
+        for spelling in _spellings(folder)
     }
+
+
+def _spellings(folder: Path) -> list[str]:
+    """In a checkout that is reached through a symlink, $PWD names it differently."""
+    typed = Path(os.environ.get("PWD", ""))
+    linked = [path for path in (typed, *typed.parents) if path.is_absolute() and path.resolve() == folder.resolve()]
+    return [folder.as_posix(), *map(str, (folder, folder.resolve(), *linked))]

@@ -9,7 +9,7 @@ from typing import Any
 
 from pytest_perfparity.snapshot.forms import Atom, Describer, Record
 from pytest_perfparity.snapshot.naming import qualified_name
-from pytest_perfparity.snapshot.objects import describe_class
+from pytest_perfparity.snapshot.objects import describe_class, own_public_attributes
 
 _LONGEST_BYTES = 256
 
@@ -53,7 +53,16 @@ def _builtin(value: Any) -> Atom | Record:
 def _partial(value: Any) -> Record:
     # `keywords` cannot be flattened into the record: one of them may be called `func`.
     parts = {"func": value.func, "args": list(value.args), "keywords": value.keywords}
-    return Record(qualified_name(type(value)), parts)
+    return Record(qualified_name(type(value)), own_public_attributes(value) | parts)
+
+
+def _exception(value: BaseException) -> Record:
+    return Record(qualified_name(type(value)), own_public_attributes(value) | {"args": value.args})
+
+
+def _parsed_url(value: Any) -> Record:
+    """Whole, because its `netloc` alone would not show as credentials in a URL."""
+    return Record(qualified_name(type(value)), scalar=(value.geturl(),))
 
 
 def _accessor(value: Any) -> Record:
@@ -77,7 +86,7 @@ STANDARD: Mapping[str, Describer] = MappingProxyType(
         "memoryview": _bytes,
         "range": by_attributes("start", "stop", "step"),
         "slice": by_attributes("start", "stop", "step"),
-        "BaseException": by_attributes("args"),
+        "BaseException": _exception,
         "builtin_function_or_method": _builtin,
         "method-wrapper": _builtin,
         "method_descriptor": by_name("function"),
@@ -99,6 +108,8 @@ STANDARD: Mapping[str, Describer] = MappingProxyType(
         "zoneinfo.ZoneInfo": by_text("timezone"),
         "decimal.Decimal": by_text("decimal"),
         "fractions.Fraction": by_text("fraction"),
+        "urllib.parse.ParseResult": _parsed_url,
+        "urllib.parse.SplitResult": _parsed_url,
         "uuid.UUID": by_text("uuid"),
         "ipaddress._IPAddressBase": by_text("address"),
         "array.array": lambda value: Record("array.array", {"typecode": value.typecode}, items=value),

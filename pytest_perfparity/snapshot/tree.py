@@ -31,6 +31,7 @@ SET_CLASSES = ("set", "frozenset")
 IGNORED = "<ignored item>"
 
 _ATOM = re.compile(r"<[a-z]+ .*>", re.DOTALL)
+_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def atom(kind: str, text: object) -> str:
@@ -39,6 +40,8 @@ def atom(kind: str, text: object) -> str:
 
 def literal(text: str) -> str:
     """A user's string, wrapped if it could be taken for an atom."""
+    if not text.isascii() and _SURROGATE.search(text):  # as in a file name that is not UTF-8; libyaml refuses it
+        return atom("escaped", text.encode("unicode_escape").decode())
     return atom("str", text) if text[:1] == "<" and _ATOM.fullmatch(text) else text
 
 

@@ -74,6 +74,7 @@ def test_a_sound_recipe_has_no_finding(sections):
         ({"model": {"virtual_pipeline_model_parallel_size": 5}}, "PP x VPP"),
         ({"model": {"virtual_pipeline_model_parallel_size": 2, "pipeline_model_parallel_size": 1}}, "needs PP"),
         ({"train": {"global_batch_size": 12}}, "micro-batch x DP = 2 x 4"),
+        ({"train": {"micro_batch_size": 0}}, "a micro-batch of 0"),
         ({"mixed_precision": "bf16_mixed"}, "the name says fp8cs, but the recipe runs bf16"),
         ({"mixed_precision": {"fp8": None}}, "runs bf16"),
         ({"mixed_precision": {"fp8_recipe": "mxfp8"}}, "mxfp8 scaling"),
@@ -90,6 +91,11 @@ def test_each_fault_is_one_finding(sections, words):
 def test_a_rule_does_not_pass_a_config_that_it_cannot_read(rule):
     with pytest.raises(UserError, match="ConfigContainer"):
         list(rule({"other": 1}, case_with()))
+
+
+def test_a_parallel_size_of_zero_is_named():
+    with pytest.raises(UserError, match="tensor_model_parallel_size is 0"):
+        findings(model={"tensor_model_parallel_size": 0})
 
 
 def test_a_container_is_described_as_its_hugging_face_twin():

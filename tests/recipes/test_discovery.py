@@ -38,6 +38,15 @@ def test_names_that_collide_are_refused(project, file, name, words):
     project.settings(PACKAGE).update().refused(2, "acme/a.py:1", words)
 
 
+@pytest.mark.parametrize("file", ["acme/llama3.1.py", "acme/qwen2.5/__init__.py"])
+def test_a_builder_in_a_module_that_cannot_be_named_is_refused(project, file):
+    project.write("acme/a.py", "def a_config(): return [1]")
+    project.write("acme/.ipynb_checkpoints/a.py", "def a_config(): return [1]")
+    project.write(file, "def b_config(): return [2]")
+    project.settings(PACKAGE).update().refused(2, f"{file}:1: b_config", "has a dot in its name")
+    assert project.settings(PACKAGE, 'exclude = ["b_config"]').update().code == 0
+
+
 def test_all_collection_errors_come_at_once_before_any_build(project):
     names = ("a_8gpu_h10_config", "b_config", "c_8gpu_h100_confg")
     source = RECIPES + "".join(f"\ndef {name}() -> Config: ..." for name in names) + "\ndef helper(x) -> Config: ..."

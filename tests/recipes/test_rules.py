@@ -1,5 +1,5 @@
 from dataclasses import InitVar, dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 import pytest
 from harness import BIG, RECIPES
@@ -26,6 +26,7 @@ def test_a_failed_assertion_shows_its_values_and_its_source(project):
         ("pytest.fail('no')", "mismatched"),
         ("return [('lr', 'too high')]", "mismatched"),
         ("yield from ()", "passed"),
+        ("yield 'lr', 'too high'; pytest.skip('the rest needs a GPU')", "mismatched"),
         ("yield 'lr'", "error"),
         ("return 'too high'", "error"),
         ("config.missing", "error"),
@@ -77,6 +78,9 @@ class Section:
     def derived(self):
         return 1
 
+    def recompute(self):
+        self.num_layers = 2
+
 
 @dataclass
 class Whole:
@@ -95,6 +99,22 @@ def test_stray_attributes_are_found_with_what_was_meant():
         "stages[0].overlap": "Section has no field 'overlap'; did you mean overlap?",
         "stages[0].unheard_of": "Section has no field 'unheard_of'",
     }
+
+
+def test_a_value_that_hides_a_method_is_stray_also_inside_a_partial():
+    section = Section()
+    section.recompute = True
+    assert list(dict(no_stray_attributes(partial(print, model=section)))) == ["keywords.model.recompute"]
+
+
+def test_a_secret_variable_shows_in_no_path_warning_or_old_golden(project):
+    secret = "from-the-environment"
+    ruled(project, f"yield 'env[\"{secret}\"]', 'odd'").update(LABEL=secret)
+    project.commit()
+    warn = "import warnings; warnings.warn('logged in with ' + os.environ['HF_TOKEN'])"
+    run = project.update("--perfparity-base=HEAD", HF_TOKEN=secret, RUN=warn, apart=True)
+    assert run.report["golden_changes"] and "logged in with <redacted>" in run.out
+    assert secret not in run.out + project.read("out/report.json")
 
 
 def test_no_skip_entry_covers_a_rule_s_own_bug(project):

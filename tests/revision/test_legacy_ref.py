@@ -172,3 +172,28 @@ def test_the_cases_of_a_renamed_module_are_not_taken_for_new(project):
     project.git("mv", "recipes.py", "renamed.py")
     project.settings(project.read("perfparity.toml").replace('"recipes"', '"renamed"'))
     assert set(project.gate(REF).statuses("legacy").values()) == {"error"}
+
+
+def test_a_changed_file_behind_an_absolute_symlink_is_an_error(project):
+    (project.root / "link.txt").symlink_to(project.write("tp.txt", "2"))
+    project.write("acme.py", "def a_config(): return {'tp': open('link.txt').read()}")
+    project.settings('pythonpath = ["."]', SUITE).commit()
+    project.write("tp.txt", "4")
+    project.update(REF).refused(1, "tp.txt has changed")
+
+
+@pytest.mark.parametrize("environment", ["None", "dict(os.environ)"])
+def test_a_launcher_in_a_process_of_its_own_is_the_revision_s(project, environment):
+    launch = f"subprocess.check_output([sys.executable, '-m', 'launcher'], env={environment})"
+    project.write("acme.py", f"import os, subprocess, sys\ndef a_config(): return {{'tp': int({launch})}}")
+    launcher = project.write("src/launcher.py", "print(2)")
+    project.settings('pythonpath = ["."]', SUITE).commit()
+    launcher.write_text("print(4)")
+    assert_sees_the_change(project.update(REF, PYTHONPATH=str(launcher.parent)))
+
+
+def test_hooks_from_today_that_hold_the_recipes_are_not_compared_with_themselves(project):
+    project.commit()
+    project.write("registry.py", "def cases(): return {'a': lambda: {'tp': 4}}")
+    project.settings('pythonpath = ["."]\n[recipes.perf]\nbuilders = "registry:cases"')
+    project.update(REF).refused(1, "today's registry read nothing of that revision")

@@ -13,6 +13,7 @@ import signal
 import threading
 import types
 import typing
+import urllib.parse
 import uuid
 from pathlib import Path
 
@@ -31,7 +32,7 @@ from pytest_perfparity.recipes.copying import private_copy
 from pytest_perfparity.secrets import Secrets
 from pytest_perfparity.snapshot.capture import Capturer
 from pytest_perfparity.snapshot.diff import differences
-from pytest_perfparity.snapshot.golden import golden_text
+from pytest_perfparity.snapshot.golden import golden_text, parse_golden
 
 
 def snapshot(value, ignore=(), root=None, redact=()):
@@ -150,6 +151,29 @@ def branch(wide):
     return init
 
 
+def callable_object(scale):
+    class Init:
+        def __call__(self, x):
+            return x * scale
+
+    return Init()
+
+
+def with_nested_class(value):
+    class Config:
+        class Optimizer:
+            lr = value
+
+    return Config()
+
+
+def with_class_variable(value):
+    class Model(pydantic.BaseModel):
+        lr: typing.ClassVar[int] = value
+
+    return Model()
+
+
 def wrapped(scale):
     return functools.wraps(gelu)(scaled(scale))
 
@@ -175,6 +199,19 @@ CHANGES = {
     "moved class": (lambda n: (Box, Moved)[n](), "v.__class__"),
     "class attribute": (with_class_default, "v.lr"),
     "static class attribute": (lambda n: with_class_default(staticmethod((min, max)[n])), "v.lr"),
+    "function in the class body": (lambda n: with_class_default((gelu, silu)[n]), "v.lr"),
+    "nested class": (with_nested_class, "v.Optimizer.lr"),
+    "pydantic class variable": (with_class_variable, "v.lr"),
+    "attribute of a UserDict": (lambda n: changed(collections.UserDict(a=1), b=n), "v.__attributes__.b"),
+    "attribute of a partial": (lambda n: changed(functools.partial(gelu), b=n), "v.b"),
+    "attribute of an array": (lambda n: changed(np.zeros(1).view(np.recarray), unit=n), "v.unit"),
+    "attribute of an exception": (lambda n: changed(ValueError(), code=n), "v.code"),
+    "instance of a local class": (callable_object, "v.__call__.scale"),
+    "lone surrogate": (lambda n: f"a\udc80{n}", "v"),
+    "parsed url": (lambda n: urllib.parse.urlparse(f"s3://bucket/{n}"), "v"),
+    "setting after a secret": (lambda n: f"HF_TOKEN=abcdefgh;TP={n} run", "v"),
+    "override after a secret": (lambda n: f"db.password=abcdefgh,lr={n}", "v"),
+    "flag after a secret flag": (lambda n: ["--use-secret", f"--tp{n}"], "v[1]"),
     "container in a url": (lambda n: f"abfss://data{n}@account/x", "v"),
     "image in a url": (lambda n: f"docker://nemo:{n}@sha256:0", "v"),
     "port in a url": (lambda n: f"https://host:{n}/@user", "v"),
@@ -247,6 +284,7 @@ def test_a_change_shows_at_its_path_and_nothing_else_does(make, path):
     before, again, after = (snapshot(make(n)).tree for n in (0, 0, 1))
     assert golden_text(before) == golden_text(again) != golden_text(after)
     assert differences(yaml.safe_load(golden_text(before)), again) == ()
+    assert differences(parse_golden(golden_text(before), "golden"), again) == ()
     assert golden_text(snapshot(private_copy(make(0))).tree) == golden_text(before)
     assert [difference.path for difference in differences(before, after)] == [path]
 
@@ -271,6 +309,27 @@ def test_a_lambda_is_its_source_however_it_is_laid_out():
 def test_a_lambda_holds_the_constants_that_it_reads(monkeypatch):
     monkeypatch.setitem(globals(), "SCALE", 2)
     assert tree(lambda xs: [x * SCALE for x in xs])["SCALE"] == 2  # noqa: F821
+
+
+def test_a_function_holds_the_constants_that_it_reaches_through_an_object(monkeypatch):
+    monkeypatch.setitem(globals(), "DEFAULTS", Box(Box(0.02)))
+    monkeypatch.setitem(globals(), "_was_warned", False)
+
+    def init(x):
+        """No part of the config."""
+        return _was_warned or x * DEFAULTS.x.x  # noqa: F821
+
+    held = tree(init)
+    assert held.pop("__function__").endswith(".init: return _was_warned or x * DEFAULTS.x.x>")
+    assert held == {"__class__": "function", "DEFAULTS.x.x": 0.02}
+    assert tree(lambda: (DEFAULTS.x.x, DEFAULTS.absent, os.sep)).keys() == {"__function__", *held}  # noqa: F821
+
+
+def test_a_root_that_is_reached_through_a_symlink_becomes_a_placeholder(tmp_path, monkeypatch):
+    (tmp_path / "real").mkdir()
+    (tmp_path / "link").symlink_to("real")
+    monkeypatch.setenv("PWD", str(tmp_path / "link/sub"))
+    assert tree(f"{tmp_path}/link/logs", root=tmp_path / "real") == "<root>/logs"
 
 
 def test_standard_names_do_not_depend_on_the_python_version():
@@ -320,6 +379,7 @@ def test_the_root_becomes_a_placeholder_only_as_a_whole_path():
 
 def test_secrets_are_left_out_and_listed(monkeypatch):
     monkeypatch.setenv("WANDB_API_KEY", "from-the-environment")
+    monkeypatch.setenv("DB_PASSWORD", "s3cret/quoted")
     config = {
         "HF_Token": "s3cret",
         "db": {"Password": b"s3cret", "password_length": 8},
@@ -332,6 +392,12 @@ def test_secrets_are_left_out_and_listed(monkeypatch):
         "flags": ["--hf-token=s3cret"],
         "api_key": "s3cret-and-long-enough",
         "copy": "train --key s3cret-and-long-enough",
+        "argv": ["train.py", "--hf-token", "s3cret", "--tp", "2"],
+        "export": "--export=ALL,HF_TOKEN=s3cret --env=API_KEY=s3cret PASSWORD='a s3cret'",
+        "path": Path("s3://me:s3cret@bucket/x"),
+        "parsed": urllib.parse.urlsplit("https://me:s3cret@host"),
+        "json": '{"api_key": "s3cret"}',
+        "quoted": "https://host/login/s3cret%2Fquoted",
         "pad_token": "<pad>",
     }
     taken = snapshot(config, redact=["v.licen?e"])
@@ -339,5 +405,6 @@ def test_secrets_are_left_out_and_listed(monkeypatch):
     assert "s3cret" not in text and "from-the-environment" not in text
     assert "<pad>" in text and "password_length: 8" in text and "page=2" in text
     paths = "HF_Token db.Password secrets[0] url command typed licence bucket flags[0] api_key copy"
+    paths += " argv[2] export path parsed json quoted"
     assert taken.redacted == {f"v.{path}" for path in paths.split()}
     assert differences(tree({"hf_token": None}), tree({"hf_token": "s3cret"})) == ()

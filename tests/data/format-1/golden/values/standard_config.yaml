@@ -44,7 +44,7 @@ enums:
 functions:
   - "<function sample.scaled>"
   - __class__: function
-    __function__: "<function sample.scaled.<locals>.init>"
+    __function__: "<function sample.scaled.<locals>.init: return x * scale>"
     scale: 0.02
   - __class__: functools.partial
     args: []
