@@ -20,6 +20,8 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: |
+            3.15
+            3.14
             3.13
             3.12
             3.11
