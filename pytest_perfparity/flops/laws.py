@@ -25,12 +25,30 @@ _MEGATRON_VOCAB_DIVISOR = 128
 
 def check_layout(trial: Trial) -> Verdict:
     """The work is the same however it is split."""
-    workload, calculator = trial.workload, trial.calculator
-    calculator.flops(workload)  # its own failure is not one under another layout
-    counts = {}
-    for layout in (Layout(), *other_layouts(workload)):
+    trial.calculator.flops(trial.workload)  # its own failure is not one under another layout
+    layouts = other_layouts(trial.workload)
+    verdict = _compare_layouts(trial, trial.workload, layouts, "")
+    if verdict.status is Status.PASSED and all(layout.cp == 1 for layout in layouts):
+        even = _padded_for_context_parallelism(trial.workload)
+        layouts = [layout for layout in other_layouts(even) if layout.cp > 1]
+        again = _compare_layouts(trial, even, layouts, ", with each document padded to a multiple of 4")
+        return again if again.status.fails else verdict
+    return verdict
+
+
+def _padded_for_context_parallelism(workload: Workload) -> Workload:
+    """CP = 2 cuts a document in four, which ragged documents do not allow."""
+    if workload.packs is None:
+        return replace(workload, seq_len=padded(workload.seq_len, 4))
+    packs = [[padded(length, 4) for length in row] for row in workload.packs]
+    return replace(workload, packs=packs, seq_len=max(map(sum, packs)))
+
+
+def _compare_layouts(trial: Trial, workload: Workload, layouts: list[Layout], proviso: str) -> Verdict:
+    calculator, counts = trial.calculator, {}
+    for layout in (Layout(), *layouts):
         try:
-            counts[layout] = _flops_if(trial, replace(workload, layout=layout), f"under {layout}")
+            counts[layout] = _flops_if(trial, replace(workload, layout=layout), f"under {layout}{proviso}")
         except pytest.skip.Exception:
             continue  # the hook's way to refuse a layout
     if not calculator.has_read_layout:
@@ -38,13 +56,13 @@ def check_layout(trial: Trial) -> Verdict:
             f"{calculator.hook} never reads case.layout, so this law cannot fail; drive the code that "
             "accumulates tokens for each micro-batch and rank, or take `layout` out of `laws`"
         )
-    (first, expected), *others = counts.items()
-    if not others:
+    if len(counts) < 2:
         return Verdict(Status.SKIPPED, "there is no other layout to compare with")
+    (first, expected), *others = counts.items()
     for layout, actual in others:
         allowed = (expected + padding for padding in _padding_changes(workload, first.tp, layout.tp))
         if not any(is_close(count, actual, _tolerance(trial)) for count in allowed):
-            message = f"under {layout} it is x{actual / expected:.6g} of the count under {first}"
+            message = f"under {layout} it is x{actual / expected:.6g} of the count under {first}{proviso}"
             return verdict_on(
                 [Difference("flops", expected, actual, message)], f"flops depends on the layout: {message}"
             )

@@ -42,6 +42,7 @@ def read_runs(path: Path, label: str, keep_all: bool = False) -> Reading:
         source = Source(path)
         recorder = Recorder(keep_all)
         name = _read(source, recorder)
+        recorder.place_memory()
     except OSError as error:
         raise unreadable(label, error) from None
     except UserError as error:
@@ -100,13 +101,17 @@ def _read_json(source: Source, recorder: Recorder) -> str:
         return max(names, default="")
     name = ""
     for number, line in enumerate(source.lines(LARGEST_DOCUMENT), 1):
-        if line.strip() and (line.endswith("\n") or _is_object(line)):  # a killed job may leave half a last line
+        if not line.strip():
+            continue
+        if line.endswith("\n") or _is_object(line):
             try:
                 if line.startswith("<<<<<<<"):
                     raise UserError(CONFLICT)
                 name = _read_object(load_json(line, ""), recorder) or name
             except UserError as error:
                 raise UserError(f"line {number}: {str(error).removeprefix(': ')}") from None
+        elif recorder.runs and recorder.run.figures:  # a killed job may leave half a step, but this was a whole run
+            recorder.fault("the last result", f"is cut off, at line {number}")
     return name
 
 

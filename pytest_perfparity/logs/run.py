@@ -3,6 +3,7 @@
 import math
 import sys
 from array import array
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -28,6 +29,10 @@ class Run:
     figures: dict[str, float] = field(default_factory=dict)
     #: The format always prints a loss, so a run without any has not trained.
     expects_loss: bool = False
+    #: Then a job of 50 steps ends at step 49, also after it was resumed.
+    counts_from_zero: bool = False
+    #: False where TFLOP/s is over the training phase alone, and so cannot be held against the step time.
+    flops_span_the_step: bool = True
     #: Signs of a broken job that only its format shows.
     faults: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -54,7 +59,7 @@ class Recorder:
 
     def __init__(self, keep_all: bool) -> None:
         self._keep_all = keep_all
-        self._early_memory: dict[int, float] = {}
+        self._waiting_memory: dict[int, float] = {}
         self._stride, self._seen = 1, 0
         self.runs: list[Run] = []
         self.count = 0
@@ -64,9 +69,10 @@ class Recorder:
         return self.runs[-1]
 
     def start_run(self) -> Run:
+        counts_from_zero = bool(self.runs) and self.run.counts_from_zero
         if not self._keep_all:
             self.runs.clear()
-        self.runs.append(Run())
+        self.runs.append(Run(counts_from_zero=counts_from_zero))
         self.count += 1
         self._stride, self._seen = 1, 0
         return self.run
@@ -85,6 +91,7 @@ class Recorder:
         if row is None:
             if not self.runs or (self.run.steps and step < self.run.steps[-1]):
                 self.start_run()
+            self.run.counts_from_zero |= step == 0
             row = self._new_row(step)
         self._fill(row, step, values)
 
@@ -97,15 +104,21 @@ class Recorder:
                 columns[metric][row] = value
             else:
                 self._merge(row, metric, value)
-        if self._early_memory and step in self._early_memory:
-            self._merge(row, "memory", self._early_memory.pop(step))
+        if self._waiting_memory:
+            self.place_memory(step)
 
     def add_memory(self, step: int, size: float) -> None:
         """From a line of its own, which other ranks print shortly before or after the step's."""
         if (row := self._recent_row(step, 3)) is not None:
             self._merge(row, "memory", size)
-        elif len(self._early_memory) < 1000:
-            self._early_memory[step] = max(size, self._early_memory.get(step, size))
+        elif len(self._waiting_memory) < 1000:
+            self._waiting_memory[step] = max(size, self._waiting_memory.get(step, size))
+
+    def place_memory(self, up_to: float = math.inf) -> None:
+        """Memory whose step has no line, or whose line came late, still counts for the peak."""
+        steps = self.run.steps if self.runs else ()
+        for step in [step for step in self._waiting_memory if steps and step <= up_to]:
+            self._merge(min(bisect_left(steps, step), len(steps) - 1), "memory", self._waiting_memory.pop(step))
 
     def add_series(self, series: Mapping[str, Series]) -> None:
         for step in sorted({step for points in series.values() for step in points}):

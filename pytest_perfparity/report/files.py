@@ -13,6 +13,7 @@ from pytest_perfparity.files.text import read_text, write_atomically
 from pytest_perfparity.report.html.page import render_html
 from pytest_perfparity.report.markdown import render_markdown
 from pytest_perfparity.report.model import FORMAT, Report
+from pytest_perfparity.results import Problem
 
 LARGEST_REPORT = 2**30
 
@@ -45,6 +46,9 @@ def read_report(path: Path) -> Report:
             f"{path}: has format {data['format']} and this release reads {FORMAT}; upgrade pytest-perfparity"
         )
     try:
-        return Report.from_json(data)
+        report = Report.from_json(data)
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise UserError(f"{path}: is a damaged report, or one from a later release ({error!r}); {fix}") from None
+    if report.complete and data.get("complete") is False:
+        report.problems.append(Problem("shards", f"{path.name} says that it is not complete, but not what it lacks"))
+    return report

@@ -85,8 +85,11 @@ def _compared(name: str, old: bytes, path: Path, summarise: Summarise | None) ->
         if not any(map(format_of, texts)):
             return ()
         trees = parse_both(*texts, name, whole=summarise is not None)
-        before, after = map(summarise, trees) if summarise else trees
-        return differences(before, after)
+        found = differences(*trees)
+        if not summarise or not found:
+            return found
+        before, after = map(summarise, trees)
+        return differences(before, after) or (Difference(ROOT, message="replaced, with the same overall figures"),)
     except UserError as error:
         return (Difference(ROOT, message=f"changed, and one side cannot be read: {error}"),)
 

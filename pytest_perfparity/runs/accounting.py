@@ -29,7 +29,7 @@ def check_accounting(now: Profile, described: Description, settings: RunSettings
     findings = [*books.serving(), *books.tokens(), *books.utilisation(devices)]
     unchecked = ""
     try:
-        findings += books.flops()
+        findings += books.flops() if _TFLOPS in now.series else books.implied_utilisation(devices)
     except Uncountable as reason:
         unchecked = f"TFLOP/s is not held against the reference: {reason}"
     if wrong := list(filter(None, findings)):
@@ -65,8 +65,10 @@ class _Books:
 
     def flops(self) -> Findings:
         workload, convention = self._described.workload, self._convention
-        if convention is None or _TFLOPS not in self._now.series:
+        if convention is None:
             return
+        if not self._now.flops_span_the_step:
+            raise Uncountable("it covers only the training phase of a step")
         if workload is None:
             raise Uncountable("`describe` gives no batch")
         rate = self._typical(_TFLOPS)
@@ -84,22 +86,36 @@ class _Books:
 
     def utilisation(self, devices: Devices) -> Findings:
         series, device = self._now.series, self._described.gpu
-        peaks = devices.peaks(device, self._described.precision) if device and series.keys() & {_TFLOPS, "mfu"} else []
         if "mfu" in series:
             yield f"the MFU is {self._typical('mfu'):.3g}, above 1" if self._typical("mfu") > 1 else ""
         if device and _TFLOPS in series:
-            rate = self._typical(_TFLOPS)
-            yield (
-                f"{rate:.5g} TFLOP/s per GPU is above the peak of {max(peaks):g}: an MFU over 1"
-                if rate > max(peaks)
-                else ""
-            )
-            if "mfu" in series:
-                # Frameworks such as torchtitan divide by the BF16 peak whatever the precision.
-                rights = [rate / peak for peak in (*peaks, *devices.known_peaks(device, "bf16"))]
-                mfu = self._typical("mfu")
-                fits = any(abs(mfu - right) <= self._limit * right + _MFU_ROUNDING for right in rights)
-                yield "" if fits else f"the MFU is {mfu:.3g}, but {rate:.5g} TFLOP/s on {device} is {rights[0]:.3g}"
+            yield from self._against_peak(self._typical(_TFLOPS), device, devices)
+        elif device and "mfu" in series:
+            devices.peaks(device, self._described.precision)  # an unknown one is an error
+
+    def implied_utilisation(self, devices: Devices) -> Findings:
+        """For a file without TFLOP/s: the reference count tells what its speed amounts to."""
+        workload, device, series = self._described.workload, self._described.gpu, self._now.series
+        if not (
+            self._convention and workload and device and self._described.precision and self._now.flops_span_the_step
+        ):
+            return
+        flops = count_flops(workload, self._convention) / 1e12
+        if "step_time" in series:
+            yield from self._against_peak(flops / self._gpus / self._typical("step_time"), device, devices)
+        elif _TOKENS in series:
+            yield from self._against_peak(flops / workload.tokens * self._typical(_TOKENS), device, devices)
+
+    def _against_peak(self, rate: float, device: str, devices: Devices) -> Findings:
+        peaks = devices.peaks(device, self._described.precision)
+        too_fast = f"{rate:.5g} TFLOP/s per GPU is above the peak of {max(peaks):g}: an MFU over 1"
+        yield too_fast if rate > max(peaks) else ""
+        if "mfu" in self._now.series:
+            # Frameworks such as torchtitan divide by the BF16 peak whatever the precision.
+            rights = [rate / peak for peak in (*peaks, *devices.known_peaks(device, "bf16"))]
+            mfu = self._typical("mfu")
+            fits = any(abs(mfu - right) <= self._limit * right + _MFU_ROUNDING for right in rights)
+            yield "" if fits else f"the MFU is {mfu:.3g}, but {rate:.5g} TFLOP/s on {device} is {rights[0]:.3g}"
 
     def _typical(self, metric: str) -> float:
         return median(steady(list(self._now.series[metric].values())))

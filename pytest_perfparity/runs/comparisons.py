@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean, median
 from types import MappingProxyType
 
-from pytest_perfparity.logs.formats.serving import LATENCIES, PER_GPU, TOTALS
+from pytest_perfparity.logs.formats.serving import LATENCY, PER_GPU, TOTALS
 from pytest_perfparity.logs.run import Series
 from pytest_perfparity.results import Status, Trend
 from pytest_perfparity.runs.profile import Profile, trend_of
@@ -18,7 +18,8 @@ _SPEED_METRICS = (("step_time", "step time", " s"), ("tokens_per_s_per_gpu", "to
 _LAST_RESORT = ("tflops_per_s_per_gpu", "TFLOP/s per GPU", "")
 # Logs round both figures, so a smaller gap between them says nothing.
 _FORMULA_GAP = 0.02
-# The slowest 1% of requests are few, and vary more between runs than the median does.
+# The slowest requests are few, and vary more between runs than the median does.
+_TAIL_PERCENTILE = 90
 _TAIL_FACTOR = 3
 _ROUNDING = 1e-9
 
@@ -72,7 +73,7 @@ def _times(profile: Profile, metric: str) -> list[float]:
 
 def _formula_note(baseline: Profile, now: Profile, metric: str, time_ratio: float) -> str:
     tflops = _LAST_RESORT[0]
-    if metric == tflops or tflops not in baseline.series or tflops not in now.series:
+    if metric == tflops or tflops not in baseline.series or tflops not in now.series or not now.flops_span_the_step:
         return ""
     old, new = (1 / median(steady(_times(profile, tflops))) for profile in (baseline, now))
     if abs(new / old * time_ratio - 1) <= _FORMULA_GAP:
@@ -84,20 +85,25 @@ def _compare_serving(baseline: Mapping[str, float], now: Mapping[str, float], li
     shared = [name for name in now if baseline.get(name, 0) > 0 and now[name] > 0]
     rates = [name for name in (*TOTALS, *PER_GPU) if name in shared]
     costs = {name: baseline[name] / now[name] - 1 for name in rates}
-    costs |= {name: now[name] / baseline[name] - 1 for name in LATENCIES if name in shared}
+    costs |= {name: now[name] / baseline[name] - 1 for name in shared if LATENCY.fullmatch(name)}
     if not costs:
         return Comparison(Status.SKIPPED, "the run and its baseline share no measure of speed")
 
     def facts(names: list[str]) -> str:
         return "; ".join(f"{n} {baseline[n]:.5g} → {now[n]:.5g} ({percent_change(baseline[n], now[n])})" for n in names)
 
-    limits = {name: limit * (_TAIL_FACTOR if name.startswith("p99") else 1) + _ROUNDING for name in costs}
+    limits = {name: limit * (_TAIL_FACTOR if _is_tail(name) else 1) + _ROUNDING for name in costs}
     worst = max(costs.values())
     if worse := [name for name, cost in costs.items() if cost > limits[name]]:
         return Comparison(Status.MISMATCHED, f"slower: {facts(worse)}, past the limit of {limit * 100:g}%", worst)
     if better := [name for name, cost in costs.items() if cost < -limits[name]]:
         return Comparison(Status.PASSED, f"faster: {facts(better)}", worst, is_news=True)
     return Comparison(Status.PASSED, facts(list(costs)[:1]), worst)
+
+
+def _is_tail(name: str) -> bool:
+    latency = LATENCY.fullmatch(name)
+    return latency is not None and float(latency["percentile"] or 50) >= _TAIL_PERCENTILE
 
 
 def compare_memory(baseline: Profile, now: Profile, limit: float) -> Comparison:

@@ -18,12 +18,14 @@ def faults_of(run: Run, now: Profile, baseline: Profile | None, planned: int | N
     faults = [*run.faults, *_loss_faults(run), *_serving_faults(run)]
     if (times := run.columns.get("step_time", ())[-2:]) and not any(map(math.isfinite, times)):
         faults.append("the step time is not finite at the end of the run")
+    elif endless := next((step for step, time in run.points("step_time") if time == math.inf), None):
+        faults.append(f"the step time is infinite at step {endless}")
     losses = list(now.series.get("loss", {}).values())
     if losses[-3:] == [0, 0, 0] and losses[0] > 0 and min(losses) == 0:
         faults.append("the loss fell to exactly 0")
     if not now.metrics() and not faults:
         faults.append("the run gives no measure that is finite and above 0")
-    if planned and run.steps and _stops_before(run.steps, planned - (run.steps[0] == 0)):  # some count from 0
+    if planned and run.steps and _stops_before(run.steps, planned - run.counts_from_zero):
         faults.append(f"the run stopped at step {run.steps[-1]} of {planned}")
     if baseline:
         faults += _lost_since(baseline, run, now)

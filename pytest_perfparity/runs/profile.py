@@ -1,13 +1,15 @@
 """What is compared of a run, and stored as its baseline."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from statistics import median
 
 from pytest_perfparity.errors import UserError
 from pytest_perfparity.files.table import Table, is_integer, is_number
+from pytest_perfparity.logs.formats.serving import LATENCY
 from pytest_perfparity.logs.run import Run, Series
 from pytest_perfparity.results import Trend
+from pytest_perfparity.runs.statistics import count_stalls
 from pytest_perfparity.snapshot.tree import Tree
 
 #: A baseline holds at most about this many steps of each metric.
@@ -22,19 +24,24 @@ class Profile:
     series: dict[str, Series]
     figures: dict[str, float]
     last_step: int | None
+    #: Known from a file's format, and not stored.
+    flops_span_the_step: bool = field(default=True, compare=False)
 
     @classmethod
     def of(cls, run: Run) -> "Profile":
         series = {metric: _usable(metric, run.sample(metric, MOST_POINTS)) for metric in run.columns}
-        figures = {name: value for name, value in run.figures.items() if math.isfinite(value)}
-        return cls({m: points for m, points in series.items() if points}, figures, run.steps[-1] if run.steps else None)
+        series = {metric: points for metric, points in series.items() if points}
+        figures = {name: value for name, value in run.figures.items() if _is_measured(name, value)}
+        return cls(series, figures, run.steps[-1] if run.steps else None, run.flops_span_the_step)
 
     def metrics(self) -> set[str]:
         return self.series.keys() | self.figures.keys()
 
     def without(self, metrics: set[str]) -> "Profile":
         series = {metric: points for metric, points in self.series.items() if metric not in metrics}
-        return Profile(series, {name: v for name, v in self.figures.items() if name not in metrics}, self.last_step)
+        return replace(
+            self, series=series, figures={name: v for name, v in self.figures.items() if name not in metrics}
+        )
 
     def to_tree(self) -> Tree:
         parts = {"series": self.series, "figures": self.figures, "last_step": self.last_step}
@@ -65,6 +72,10 @@ def _usable(metric: str, points: Series) -> Series:
     return {step: value for step, value in points.items() if lowest < value < _LARGEST}
 
 
+def _is_measured(figure: str, value: float) -> bool:
+    return math.isfinite(value) and (value > 0 or not LATENCY.fullmatch(figure))
+
+
 def summary_of(tree: Tree) -> Tree:
     """A baseline as the few figures that a reviewer can read."""
     profile = Profile.from_tree(tree, "the baseline")
@@ -72,6 +83,8 @@ def summary_of(tree: Tree) -> Tree:
     for metric, points in profile.series.items():
         values = list(points.values())
         figures[metric] = max(values) if metric == "memory" else values[-1] if metric == "loss" else median(values)
+    if "step_time" in profile.series:
+        figures["stalls"] = count_stalls(list(profile.series["step_time"].values()))
     return figures | profile.figures | {"last_step": profile.last_step}
 
 

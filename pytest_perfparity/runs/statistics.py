@@ -76,5 +76,10 @@ def _rank_autocorrelation(times: Sequence[float]) -> float:
         return 0
 
 
+def count_stalls(times: Sequence[float]) -> int:
+    settled = steady(times)
+    return _stalls(settled, median(settled))
+
+
 def _stalls(times: Sequence[float], usual: float) -> int:
     return sum(time > _STALL_FACTOR * usual for time in times)

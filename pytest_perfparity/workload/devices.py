@@ -11,6 +11,7 @@ from pytest_perfparity.words import listing, suggestion
 _NEMO_RL = "NVIDIA-NeMo/RL, nemo_rl/utils/flops_tracker.py at 7ea279ab"
 _TORCHTITAN = "pytorch/torchtitan, torchtitan/tools/utils.py at b5bcd76c"
 _HANDBOOK = "stas00/ml-engineering, compute/accelerator/README.md at b9e29720"
+_LATER_HANDBOOK = "stas00/ml-engineering, compute/accelerator/README.md as of October 2026"
 
 
 class Published(NamedTuple):
@@ -46,6 +47,11 @@ PUBLISHED = (
     Published(("gb200",), {"fp8": 5000, "fp4": 10000}, _HANDBOOK),
     Published(("mi300x", "mi325x"), {"fp8": 2600}, _HANDBOOK),
     Published(("mi355x",), {"bf16": 2300, "fp8": 4600, "fp4": 9200}, _HANDBOOK),
+    Published(("b300",), {"fp8": 4500, "fp4": 13500}, _LATER_HANDBOOK),
+    Published(("gb300",), {"fp8": 5000, "fp4": 15000}, _LATER_HANDBOOK),
+    Published(("mi350x",), {"bf16": 2300, "fp8": 4600, "fp4": 9200}, _LATER_HANDBOOK),
+    Published(("mi355x",), {"fp8": 5000, "fp4": 10100}, _LATER_HANDBOOK),
+    Published(("h200nvl",), {"bf16": 835, "fp8": 1670}, _LATER_HANDBOOK),
 )
 
 _VENDORS_AND_MEMORY = re.compile(r"\b(nvidia|amd|instinct|google|dgx|hgx|\d+gb|hbm\w*)\b")

@@ -22,6 +22,11 @@ def test_shards_merge_into_the_whole_run(project, cli):
     assert project.read("all.md") == project.read("whole.md")
 
 
+def test_a_report_that_calls_itself_incomplete_does_not_pass(project, cli):
+    project.write("edited.json", json.dumps(project.recipes().update().report | {"complete": False}))
+    cli("report", "edited.json").refused(1, "edited.json says that it is not complete")
+
+
 def test_gaps_mixed_commits_and_other_plans_fail(project, cli):
     project.recipes().update()
     project.commit()

@@ -82,6 +82,12 @@ def test_a_bug_is_caught_though_the_golden_was_made_from_it(project, bug, check,
     assert run.code == 1 and words in run.out, run
 
 
+def test_context_parallelism_is_tried_on_documents_that_it_does_not_divide(project):
+    ragged = {"ragged": {"packs": [[1500, 2500, 93], [4000, 77]]}}
+    assert calculator(project, 'laws = ["layout"]', workloads=ragged).update().code == 0
+    project.update(BUG="scale = 1 / layout.cp").refused(1, "under cp=2 it is x0.5", "padded to a multiple of 4")
+
+
 def test_a_reference_mismatch_shows_the_terms_and_the_assumption(project):
     assert calculator(project, 'convention = "nemo-rl"\nreference_tolerance = 0', workloads=timed()).update().code == 0
     message = project.gate(BUG="top_k = 1").result("reference", "mismatched")["message"]

@@ -58,6 +58,18 @@ def test_megatron(read):
     }
 
 
+def test_every_rank_s_memory_counts_wherever_its_line_stands(read):
+    def memory(size):
+        return f"[Rank 0] (after 1 iterations) memory (GB) | mem-max-allocated-gigabytes: {size} | count: 5"
+
+    def peaks(*lines):
+        return [max(size for _, size in run.points("memory")) / 1e9 for run in read("\n".join(lines))]
+
+    steps = "".join(map(megatron, range(1, 9)))
+    assert peaks(steps, memory(1) + memory(2)) == peaks(memory(1), steps, memory(2)) == [2]
+    assert peaks(memory(2), megatron(10), megatron(20), memory(1), megatron(10)) == [2, 1]
+
+
 def test_megatron_leaves_a_nan_loss_out_of_its_line(read):
     assert "vanished at step 2" in read(megatron(1) + megatron(2, loss=""))[0].faults[0]
 
@@ -76,6 +88,17 @@ def test_torchtitan_with_a_copy_for_each_rank_and_a_restart(read):
         "mfu": 0.3973,
     }
     assert table(last) == {"step": [1]} | {metric: [value] for metric, value in expected.items()}
+
+
+def test_torchtitan_s_earlier_pipeline_stages_have_no_loss(read):
+    [run] = read(titan(1, loss="-1.0000") + titan(1) + titan(2) + titan(2, loss="-4.0000"))
+    assert list(run.column("loss")) == [3.437, 3.437]
+    assert "loss" not in read(titan(1, loss="-1.0000"))[0].columns
+
+
+def test_maxtext_s_profiler_step_has_a_loss_and_no_time(read):
+    [run] = read(maxtext(0) + "completed profiler activation/deactivation step: 1, total_weights: 8, loss: nan\n")
+    assert list(run.column("step_time")) == [5.667, None] and math.isnan(run.columns["loss"][1])
 
 
 def test_maxtext(read):
@@ -182,6 +205,11 @@ def test_serving_results(read):
         assert (
             run.figures.items() >= {"total_token_throughput": 300, "output_throughput": 100, "median_e2el": 2}.items()
         )
+
+
+def test_a_serving_result_that_is_cut_off_does_not_leave_the_one_before_in_its_place(read):
+    line = json.dumps({"total_throughput": 300}) + "\n"
+    assert read(line + line[:-9])[-1].faults == ["the last result is cut off, at line 2"]
 
 
 @pytest.mark.parametrize(

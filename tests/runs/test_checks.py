@@ -4,8 +4,12 @@ import random
 import pytest
 from models import LLAMA3_8B
 
+from pytest_perfparity.paths import ROOT
+
 SUITE = '[runs.nightly]\nfiles = "results/*"'
 STEPS = 50
+TRAINING = {"model": LLAMA3_8B, "batch": 8, "seq_len": 8192, "layout": {"tp": 2, "dp": 4}}
+TRAINING |= {"gpu": "h100", "precision": "bf16"}
 
 
 def job(project, name="job", steps=STEPS, **columns):
@@ -164,7 +168,50 @@ def test_a_regression_is_drawn_beside_the_changes_to_its_recipe(project):
     assert "step_time  [nightly" in project.update("--perfparity-base=HEAD", "--perfparity-accept=speed", TP="8").out
 
 
-SERVED = {"completed": 9, "total_token_throughput": 1200, "output_throughput": 400, "median_ttft_ms": 100}
+@pytest.mark.parametrize(
+    ("times", "path"), [([3 if step % 10 == 7 else 1 for step in range(STEPS)], "stalls"), ([1.2] + [1] * 49, ROOT)]
+)
+def test_a_replaced_baseline_is_shown_though_its_median_is_the_same(project, times, path):
+    recorded(project, step_time=1).commit()
+    run = job(project, step_time=times).update("--perfparity-accept=speed", "--perfparity-base=HEAD")
+    assert [change["path"] for change in run.report["golden_changes"]] == [path]
+
+
+def test_an_infinite_step_time_is_unhealthy(project):
+    run = job(recorded(project, step_time=1), step_time=[1] * 20 + ["inf"] + [1] * 29).gate()
+    assert run.result("health", "mismatched")["message"] == "the step time is infinite at step 21"
+
+
+@pytest.mark.parametrize(("last", "status"), [(49, "updated"), (48, "mismatched")])
+@pytest.mark.parametrize(
+    "start", ["step,step_time\n0,1\n30,1\n", ""], ids=["after a run from step 0", "in MaxText's format"]
+)
+def test_a_resumed_run_that_counts_from_zero_ends_one_step_early(project, start, last, status):
+    line = "{},1\n" if start else "completed step: {}, seconds: 1.000, loss: 2.000\n"
+    project.write("results/job.log", start + "".join(map(line.format, range(20, last + 1))))
+    assert described(project, {"steps": 50}).update().statuses("health") == {"job": status}
+
+
+def test_nemo_rl_s_flops_are_not_held_against_a_step_that_also_generates(project):
+    def write(step_time):
+        metrics = {"timing/train/total_step_time": step_time, "performance/train_flops_per_gpu": 421.6}
+        project.write("results/rl.json", json.dumps({key: dict.fromkeys(range(9), v) for key, v in metrics.items()}))
+
+    write(4)
+    assert described(project, TRAINING, 'convention = "nemo-rl"').update().code == 0
+    write(3)
+    run = project.gate()
+    assert "only the training phase" in run.result("accounting", "passed")["message"] and "formula" not in run.out
+
+
+SERVED = {"completed": 9, "total_token_throughput": 1200, "output_throughput": 400}
+SERVED |= {"median_ttft_ms": 100, "p95_itl_ms": 100}
+
+
+def test_an_inferencex_result_with_failed_requests_is_unhealthy(project):
+    outcome = {"status": "failed", "requested": 64, "completed": 30, "failed": 34}
+    project.write("results/serve.json", json.dumps({"tput_per_gpu": 100, "benchmark_outcome": outcome}))
+    project.settings(SUITE).update().refused(1, "34 requests failed")
 
 
 @pytest.mark.parametrize(
@@ -173,6 +220,9 @@ SERVED = {"completed": 9, "total_token_throughput": 1200, "output_throughput": 4
         ({"median_ttft_ms": 104}, []),
         ({"median_ttft_ms": 110}, ["speed"]),
         ({"output_throughput": 350}, ["speed"]),
+        ({"p95_itl_ms": 110}, []),
+        ({"p95_itl_ms": 120}, ["speed"]),
+        ({"median_ttft_ms": 0}, ["health"]),
         ({"failed": 1}, ["health"]),
     ],
 )
@@ -214,16 +264,22 @@ def test_serving_gpus_are_counted_by_pool(project, description, figures, words):
     ],
 )
 def test_training_figures_must_agree(project, change, words):
-    description = {
-        "model": LLAMA3_8B,
-        "batch": 8,
-        "seq_len": 8192,
-        "layout": {"tp": 2, "dp": 4},
-        "gpu": "h100",
-        "precision": "bf16",
-    }
     columns = {"step_time": 1, "tokens_per_s_per_gpu": 8192, "tflops_per_s_per_gpu": 421.6, "mfu": 0.426} | change
-    result = job(described(project, description, 'convention = "nemo-rl"'), **columns).update().result("accounting")
+    result = job(described(project, TRAINING, 'convention = "nemo-rl"'), **columns).update().result("accounting")
+    assert result["status"] == ("mismatched" if words else "passed") and words in result["message"]
+
+
+@pytest.mark.parametrize(
+    ("columns", "words"),
+    [
+        ({"step_time": 1, "mfu": 0.426}, ""),
+        ({"step_time": 1, "mfu": 0.9}, "on h100 is 0.426"),
+        ({"step_time": 0.1}, "an MFU over 1"),
+        ({"tokens_per_s_per_gpu": 81920}, "an MFU over 1"),
+    ],
+)
+def test_without_tflops_the_mfu_follows_from_the_reference_count(project, columns, words):
+    result = job(described(project, TRAINING, 'convention = "nemo-rl"'), **columns).update().result("accounting")
     assert result["status"] == ("mismatched" if words else "passed") and words in result["message"]
 
 

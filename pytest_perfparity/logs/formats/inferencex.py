@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from pytest_perfparity.logs.formats.serving import LATENCIES, PER_GPU, figures_in
+from pytest_perfparity.logs.formats.serving import LATENCY, PER_GPU, REQUESTS, figures_in
 from pytest_perfparity.logs.run import Recorder
 
 NAME = "InferenceX results"
@@ -12,7 +12,9 @@ NAME = "InferenceX results"
 def read(document: dict[str, Any], recorder: Recorder) -> bool:
     if "tput_per_gpu" not in document:
         return False
-    figures = figures_in(document, (*PER_GPU, *LATENCIES))
+    figures = figures_in(document, (*PER_GPU, *filter(LATENCY.fullmatch, document)))
+    if isinstance(outcome := document.get("benchmark_outcome"), dict):
+        figures |= figures_in(outcome, REQUESTS)
     # The totals are not kept. They follow from the GPUs that the file divided by, right or wrong.
     pools = figures_in(document, ("num_prefill_gpu", "num_decode_gpu"))
     worker = figures_in(document, ("tp", "pp", "pcp_size"))

@@ -5,9 +5,9 @@ import re
 from pytest_perfparity.logs.run import Recorder
 
 NAME = "MaxText logs"
-CUE = "completed step: "
+CUE = "completed (?:profiler activation/deactivation )?step: "
 
-_STEP = re.compile(r"completed step: (\d{1,15}),")
+_STEP = re.compile(CUE + r"(\d{1,15}),")
 # Every figure has three decimals, so a cut line gives no half of one.
 _FIELD = re.compile(r"(?:^|,) ([\w/]+): (-?\d+\.\d+(?=,)|-?\d+\.\d{3,}|-?nan|-?inf)")
 _METRICS = {
@@ -27,3 +27,4 @@ class Reader:
         for step, rest in zip(pieces[::2], pieces[1::2], strict=True):
             if values := {_METRICS[key]: float(value) for key, value in _FIELD.findall(rest) if key in _METRICS}:
                 self._recorder.add(int(step), values)
+                self._recorder.run.counts_from_zero = True

@@ -14,7 +14,7 @@ _STEP = re.compile(r"iteration +(\d{1,15})/ *\d+ *(?=\|)")
 _FIELD = re.compile(rf"\| *([^|:]+): +({_NUMBER}) *(?=\|)")
 _MEMORY = re.compile(
     rf"\(after (\d{{1,15}}) iterations\) memory \((MB|GB)\)"
-    rf".*?(?:max allocated|mem-max-allocated-gigabytes): ({_NUMBER}) *\|"
+    rf"[^()]*?(?:max allocated|mem-max-allocated-gigabytes): ({_NUMBER}) *\|"
 )
 _BRIDGE_TFLOPS = re.compile(rf"GPU utilization: *({_NUMBER}) ?(?:MODEL_)?TFLOP/s/GPU")
 _BYTES = {"MB": 2**20, "GB": 10**9}  # Megatron-LM's "MB" are MiB
@@ -31,7 +31,7 @@ class Reader:
         _, *pieces = _STEP.split(line)  # ranks that share a file may print into one line
         for step, fields in zip(pieces[::2], pieces[1::2], strict=True):
             self._read_step(int(step), {key: float(value) for key, value in _FIELD.findall(fields)})
-        if "memory (" in line and (memory := _MEMORY.search(line)):
+        for memory in _MEMORY.finditer(line) if "memory (" in line else ():
             self._recorder.add_memory(int(memory[1]), float(memory[3]) * _BYTES[memory[2]])
         if "GPU utilization" in line and (tflops := _BRIDGE_TFLOPS.search(line)):
             self._announced_tflops = float(tflops[1])  # Megatron-Bridge prints it just before the step's line

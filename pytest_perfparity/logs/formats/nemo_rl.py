@@ -23,6 +23,8 @@ _GPU_MEMORY = re.compile(r"ray/node\.\d+\.gpu\.\d+\.mem_gb")
 def read(document: dict[str, Any], recorder: Recorder) -> bool:
     series = {metric: series_in(document[key], key) for key, metric in _METRICS.items() if key in document}
     recorder.add_series(series)
+    if series and recorder.runs:
+        recorder.run.flops_span_the_step = False  # a step also generates, scores and copies weights
     # Memory is sampled by the clock and not by the step, so only its peak can be placed.
     sizes = [size for key in document if _GPU_MEMORY.fullmatch(key) for size in series_in(document[key], key).values()]
     if sizes and recorder.runs:

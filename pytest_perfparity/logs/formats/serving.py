@@ -1,5 +1,6 @@
 """The results of `vllm bench serve` and of SGLang's `bench_serving`."""
 
+import re
 from typing import Any
 
 from pytest_perfparity.logs.run import Recorder, number_in
@@ -9,7 +10,7 @@ NAME = "vLLM and SGLang serving results"
 TOTALS = ("total_token_throughput", "output_throughput", "request_throughput")
 PER_GPU = ("tput_per_gpu", "input_tput_per_gpu", "output_tput_per_gpu")
 #: In seconds: time to the first token, for each output token, between tokens, and from end to end.
-LATENCIES = tuple(f"{which}_{what}" for what in ("ttft", "tpot", "itl", "e2el") for which in ("median", "mean", "p99"))
+LATENCY = re.compile(r"(?:median|mean|p(?P<percentile>\d+(?:\.\d+)?))_(?:ttft|tpot|itl|e2el)")
 REQUESTS = ("completed", "failed", "num_prompts")
 
 
@@ -17,8 +18,9 @@ def read(document: dict[str, Any], recorder: Recorder) -> bool:
     if not document.keys() & {"total_token_throughput", "total_throughput", "output_throughput"}:
         return False
     figures = figures_in(document, (*TOTALS, *PER_GPU, *REQUESTS))
-    for name in LATENCIES:
-        for value in figures_in(document, (f"{name}_ms", f"{name.replace('e2el', 'e2e_latency')}_ms")).values():
+    for key in document:
+        name = key.removesuffix("_ms").replace("e2e_latency", "e2el")
+        if key.endswith("_ms") and LATENCY.fullmatch(name) and (value := number_in(document[key], key)) is not None:
             figures[name] = value / 1000
     # SGLang names the total differently, and its older results give only the two parts.
     parts = figures_in(document, ("total_throughput",)) or figures_in(

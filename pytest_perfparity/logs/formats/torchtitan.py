@@ -30,4 +30,9 @@ class Reader:
                 if (found := pattern.search(rest))
             }
             if values or self._recorder.runs:  # many programs print "step: 1 loss: 2.0"
-                self._recorder.add(int(step), {"loss": float(loss), **values})
+                self._recorder.add(int(step), {"loss": _real_loss(float(loss)), **values})
+
+
+def _real_loss(loss: float) -> float | None:
+    """Every pipeline stage but the last prints -1, or a sum of them."""
+    return None if loss < 0 and loss.is_integer() else loss
