@@ -3,6 +3,8 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
+from itertools import compress, repeat
+from operator import is_not
 from typing import Any
 
 from pytest_perfparity.paths import Globs, TreePath, format_path, parse_path
@@ -52,7 +54,7 @@ def _changes(old: Tree, new: Tree, path: TreePath, tolerances: Tolerances) -> It
     if old is new:
         return
     if comparable_by_key(old, new):
-        suspects = [key for key, value in new.items() if old.get(key, ABSENT) is not value]
+        suspects = compress(new, map(is_not, new.values(), map(old.get, new, repeat(ABSENT))))
         for key in trees.sorted_keys([*suspects, *(old.keys() - new.keys())]):
             yield from _changes(old.get(key, ABSENT), new.get(key, ABSENT), trees.below(path, key), tolerances)
     elif type(old) is list and type(new) is list:
