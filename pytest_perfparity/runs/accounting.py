@@ -96,9 +96,7 @@ class _Books:
     def implied_utilisation(self, devices: Devices) -> Findings:
         """For a file without TFLOP/s: the reference count tells what its speed amounts to."""
         workload, device, series = self._described.workload, self._described.gpu, self._now.series
-        if not (
-            self._convention and workload and device and self._described.precision and self._now.flops_span_the_step
-        ):
+        if not (self._convention and workload and workload.precision and device and self._now.flops_span_the_step):
             return
         flops = count_flops(workload, self._convention) / 1e12
         if "step_time" in series:

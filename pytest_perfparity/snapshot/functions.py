@@ -8,7 +8,7 @@ from types import CodeType, FunctionType
 
 from pytest_perfparity.snapshot.closures import held_values
 from pytest_perfparity.snapshot.forms import Atom, NoStableForm, Record
-from pytest_perfparity.snapshot.naming import is_importable, qualified_name
+from pytest_perfparity.snapshot.naming import is_importable, is_standard, qualified_name
 
 _LONGEST_SHOWN_BODY = 200
 
@@ -33,8 +33,9 @@ class Functions:
         nodes = self._nodes_of(function)
         if code.co_name == "<lambda>":
             return _source_of(_find_lambda(nodes, code))
-        name = f"{function.__globals__.get('__name__')}.{code.co_qualname}"
-        for node in nodes:
+        module = str(function.__globals__.get("__name__"))
+        name = f"{module}.{code.co_qualname}"
+        for node in () if is_standard(module) else nodes:  # a body there changes with the version of Python
             if isinstance(node, ast.FunctionDef) and _is_definition_of(node, code):
                 return f"{name}: {_body_of(node)}"
         return name

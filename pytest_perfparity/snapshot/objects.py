@@ -96,7 +96,7 @@ def _class_attributes(cls: type) -> dict[str, Any]:
         for name, member in members.items()
         if not name.startswith("_") and not _is_behaviour(name, member) and not isinstance(member, cls)
     }
-    if "<locals>" in cls.__qualname__ and type(members.get("__call__")) is FunctionType:
+    if "<locals>" in cls.__qualname__ and type(vars(cls).get("__call__")) is FunctionType:
         settings["__call__"] = members["__call__"]  # its instances are closures by another name
     return settings
 

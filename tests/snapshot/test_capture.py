@@ -7,7 +7,6 @@ import enum
 import functools
 import logging
 import operator
-import os
 import re
 import signal
 import threading
@@ -25,22 +24,13 @@ import pydantic
 import pytest
 import yaml
 from omegaconf import OmegaConf
+from snapshots import snapshot, tree
 
 from pytest_perfparity import register
 from pytest_perfparity.errors import UserError
 from pytest_perfparity.recipes.copying import private_copy
-from pytest_perfparity.secrets import Secrets
-from pytest_perfparity.snapshot.capture import Capturer
 from pytest_perfparity.snapshot.diff import differences
 from pytest_perfparity.snapshot.golden import golden_text, parse_golden
-
-
-def snapshot(value, ignore=(), root=None, redact=()):
-    return Capturer(root or Path.cwd(), Secrets(redact), ignore).capture({"v": value})
-
-
-def tree(value, **options):
-    return snapshot(value, **options).tree["v"]
 
 
 @dataclasses.dataclass
@@ -298,48 +288,6 @@ def test_order_does_not_matter():
     assert golden_text(tree({"a": {1, "b", 2.5}, 2: 0})) == golden_text(tree({2: 0, "a": {2.5, "b", 1}}))
 
 
-def test_a_lambda_is_its_source_however_it_is_laid_out():
-    # fmt: off
-    spread = [lambda  x :  # a comment
-              (f'{x["a"]!r:>{9}}')]
-    # fmt: on
-    assert tree(spread[0]) == "<function lambda x: '{!r:>{}}'.format(x['a'], 9)>"
-
-
-def test_a_lambda_holds_the_constants_that_it_reads(monkeypatch):
-    monkeypatch.setitem(globals(), "SCALE", 2)
-    assert tree(lambda xs: [x * SCALE for x in xs])["SCALE"] == 2  # noqa: F821
-
-
-def test_a_function_holds_the_constants_that_it_reaches_through_an_object(monkeypatch):
-    monkeypatch.setitem(globals(), "DEFAULTS", Box(Box(0.02)))
-    monkeypatch.setitem(globals(), "_was_warned", False)
-
-    def init(x):
-        """No part of the config."""
-        return _was_warned or x * DEFAULTS.x.x  # noqa: F821
-
-    held = tree(init)
-    assert held.pop("__function__").endswith(".init: return _was_warned or x * DEFAULTS.x.x>")
-    assert held == {"__class__": "function", "DEFAULTS.x.x": 0.02}
-    assert tree(lambda: (DEFAULTS.x.x, DEFAULTS.absent, os.sep)).keys() == {"__function__", *held}  # noqa: F821
-
-
-def test_a_root_that_is_reached_through_a_symlink_becomes_a_placeholder(tmp_path, monkeypatch):
-    (tmp_path / "real").mkdir()
-    (tmp_path / "link").symlink_to("real")
-    monkeypatch.setenv("PWD", str(tmp_path / "link/sub"))
-    assert tree(f"{tmp_path}/link/logs", root=tmp_path / "real") == "<root>/logs"
-
-
-def test_standard_names_do_not_depend_on_the_python_version():
-    assert tree([Path, operator.add, os.path.join]) == [
-        "<class pathlib.Path>",
-        "<function operator.add>",
-        "<function os.path.join>",
-    ]
-
-
 @pytest.mark.parametrize("make", [object, threading.Lock, lambda: iter([]), lambda: eval("lambda: 1")])
 def test_a_value_with_no_stable_form_names_its_path_and_the_remedies(make):
     with pytest.raises(UserError, match=r"v\.x\[0\].*no stable form.*`ignore`.*register"):
@@ -370,41 +318,3 @@ def test_ignored_items_keep_their_place_and_globs_are_counted():
     taken = snapshot({"a": [1, 2, 3], "wandb_id": 1}, ignore=["v.a[1]", "**.wandb_*", "nothing"])
     assert taken.tree == {"v": {"a": [1, "<ignored item>", 3]}}
     assert taken.ignored == {"v.a[1]", "**.wandb_*"}
-
-
-def test_the_root_becomes_a_placeholder_only_as_a_whole_path():
-    texts = ["/app/x", "-I/app", "file:///app/x", "/application", "/mnt/app/x", "/app-old"]
-    assert tree(texts, root=Path("/app")) == ["<root>/x", "-I<root>", "file://<root>/x", *texts[3:]]
-
-
-def test_secrets_are_left_out_and_listed(monkeypatch):
-    monkeypatch.setenv("WANDB_API_KEY", "from-the-environment")
-    monkeypatch.setenv("DB_PASSWORD", "s3cret/quoted")
-    config = {
-        "HF_Token": "s3cret",
-        "db": {"Password": b"s3cret", "password_length": 8},
-        "secrets": ["s3cret"],
-        "url": "https://me:s3cret@host/x?api_key=s3cret&page=2",
-        "command": "login from-the-environment",
-        "typed": pydantic.SecretStr("s3cret"),
-        "licence": "s3cret",
-        "bucket": "s3://AKIA:s3cret/with#marks@bucket/x",
-        "flags": ["--hf-token=s3cret"],
-        "api_key": "s3cret-and-long-enough",
-        "copy": "train --key s3cret-and-long-enough",
-        "argv": ["train.py", "--hf-token", "s3cret", "--tp", "2"],
-        "export": "--export=ALL,HF_TOKEN=s3cret --env=API_KEY=s3cret PASSWORD='a s3cret'",
-        "path": Path("s3://me:s3cret@bucket/x"),
-        "parsed": urllib.parse.urlsplit("https://me:s3cret@host"),
-        "json": '{"api_key": "s3cret"}',
-        "quoted": "https://host/login/s3cret%2Fquoted",
-        "pad_token": "<pad>",
-    }
-    taken = snapshot(config, redact=["v.licen?e"])
-    text = golden_text(taken.tree)
-    assert "s3cret" not in text and "from-the-environment" not in text
-    assert "<pad>" in text and "password_length: 8" in text and "page=2" in text
-    paths = "HF_Token db.Password secrets[0] url command typed licence bucket flags[0] api_key copy"
-    paths += " argv[2] export path parsed json quoted"
-    assert taken.redacted == {f"v.{path}" for path in paths.split()}
-    assert differences(tree({"hf_token": None}), tree({"hf_token": "s3cret"})) == ()
