@@ -19,21 +19,22 @@ _WORDS = ((None, "None"), (None, "null"), (ABSENT, "(absent)"))
 class Waivers:
     def __init__(self, waivers: Sequence[Waiver], pin_tolerance: float | None) -> None:
         self._pin_tolerance = pin_tolerance
-        self._entries = [(waiver, _plan_of(waiver), Globs(waiver.paths)) for waiver in waivers]
+        self._entries = [(waiver, Globs(waiver.plan.paths)) for waiver in waivers]
 
     def plans(self) -> tuple[WaiverPlan, ...]:
-        return tuple(plan for _, plan, _ in self._entries)
+        return tuple(waiver.plan for waiver, _ in self._entries)
 
     def apply(self, result: Result) -> Result:
         if result.status is not Status.MISMATCHED:
             return result
         waived = []
-        for index, (waiver, plan, globs) in enumerate(self._entries):
+        for index, (waiver, globs) in enumerate(self._entries):
+            plan = waiver.plan
             if plan.expired or not plan.names(result.id):
                 continue
             covered = tuple(found for found in result.differences if self._covers(waiver, globs, found))
-            if covered or not (waiver.paths or result.differences):
-                waived.append(Waived(index, waiver.reason, covered))
+            if covered or not (plan.paths or result.differences):
+                waived.append(Waived(index, plan.reason, covered))
         if not waived:
             return result
         gone = {id(found) for entry in waived for found in entry.differences}
@@ -58,8 +59,3 @@ class Waivers:
         if isinstance(value, dict) and not isinstance(pin, dict):  # a tuple or set is pinned as a list
             value = value.get(trees.ITEMS, value.get(trees.VALUE, value))
         return trees.inline(trees.to_json(pin)) == trees.inline(value)
-
-
-def _plan_of(waiver: Waiver) -> WaiverPlan:
-    until = waiver.until.isoformat() if waiver.until else ""
-    return WaiverPlan(waiver.reason, waiver.check, waiver.paths, waiver.cases, until, waiver.has_expired)

@@ -8,6 +8,7 @@ from typing import Any
 from pytest_perfparity.files.table import Table
 from pytest_perfparity.names import matches_any
 from pytest_perfparity.paths import parse_path
+from pytest_perfparity.plans import WaiverPlan
 from pytest_perfparity.results import ABSENT
 from pytest_perfparity.words import suggestion
 
@@ -16,18 +17,10 @@ KEYS = ("reason", "check", "path", "cases", "expected", "actual", "until")
 
 @dataclass(frozen=True)
 class Waiver:
-    reason: str
-    check: str
-    paths: tuple[str, ...]
-    cases: tuple[str, ...]
+    plan: WaiverPlan
     #: ABSENT where the value is not pinned.
     expected: Any
     actual: Any
-    until: datetime.date | None
-
-    @property
-    def has_expired(self) -> bool:
-        return self.until is not None and self.until < datetime.date.today()
 
 
 def read_waiver(table: Table, checks: Collection[str]) -> Waiver:
@@ -44,7 +37,9 @@ def read_waiver(table: Table, checks: Collection[str]) -> Waiver:
     if not paths and ("expected" in table or "actual" in table):
         raise table.error("path", "is missing; `expected` and `actual` pin the values at a path")
     pins = table.content.get("expected", ABSENT), table.content.get("actual", ABSENT)
-    return Waiver(table.text("reason", ""), check, paths, table.one_or_more("cases"), *pins, _read_date(table))
+    reason, cases, until = table.text("reason", ""), table.one_or_more("cases"), _read_date(table)
+    has_expired = until is not None and until < datetime.date.today()
+    return Waiver(WaiverPlan(reason, check, paths, cases, until.isoformat() if until else "", has_expired), *pins)
 
 
 def _read_date(table: Table) -> datetime.date | None:

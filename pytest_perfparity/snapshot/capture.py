@@ -220,8 +220,8 @@ class _Walk:
         flagged = self._capturer.secrets.after_secret_flags(items)
         return [
             trees.IGNORED
-            if ignore.alive and self._is_ignored(ignore.child(index))
-            else self.value(item, (*path, index), ignore.child(index), secret or index in flagged)
+            if self._is_ignored(below := ignore.child(index))
+            else self.value(item, (*path, index), below, secret or index in flagged)
             for index, item in enumerate(items)
         ]
 

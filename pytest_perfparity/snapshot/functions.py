@@ -30,12 +30,13 @@ class Functions:
 
     def _identify(self, function: FunctionType) -> str:
         code = function.__code__
-        nodes = self._nodes_of(function)
         if code.co_name == "<lambda>":
-            return _source_of(_find_lambda(nodes, code))
+            return _source_of(_find_lambda(self._nodes_of(function), code))
         module = str(function.__globals__.get("__name__"))
         name = f"{module}.{code.co_qualname}"
-        for node in () if is_standard(module) else nodes:  # a body there changes with the version of Python
+        if is_standard(module):
+            return name  # a body there changes with the version of Python
+        for node in self._nodes_of(function):
             if isinstance(node, ast.FunctionDef) and _is_definition_of(node, code):
                 return f"{name}: {_body_of(node)}"
         return name
