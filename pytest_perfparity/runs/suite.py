@@ -98,7 +98,8 @@ class RunSuite(Suite[RunSettings]):
         if job.baseline is None and not self._is_updating:
             return Verdict(Status.MISMATCHED, said(job.lack))
         if job.baseline is None:
-            return Verdict(Status.UPDATED, said("new baseline"), golden=golden_text(job.now.to_tree()))
+            news = "replaced a damaged baseline" if job.name in self._baselines else "new baseline"
+            return Verdict(Status.UPDATED, said(news), golden=golden_text(job.now.to_tree()))
         if not self._is_updating or job.now == job.baseline:
             return Verdict(Status.PASSED, said())
         if reason := self._reason_to_keep(job.baseline, job):

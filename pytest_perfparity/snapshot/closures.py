@@ -66,5 +66,6 @@ def _globals_read_by(code: CodeType) -> tuple[tuple[str, ...], ...]:
 
 
 def _is_constant(value: Any) -> bool:
-    members = value.values() if type(value) is dict else value if type(value) in (list, tuple) else [value]
-    return all(isinstance(member, _CONSTANT_TYPES) for member in members)
+    if type(value) in (dict, list, tuple, set, frozenset):
+        return all(map(_is_constant, value.values() if type(value) is dict else value))
+    return isinstance(value, _CONSTANT_TYPES)

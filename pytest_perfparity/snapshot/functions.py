@@ -11,6 +11,7 @@ from pytest_perfparity.snapshot.forms import Atom, NoStableForm, Record
 from pytest_perfparity.snapshot.naming import is_importable, is_standard, qualified_name
 
 _LONGEST_SHOWN_BODY = 200
+_Definition = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class Functions:
@@ -37,7 +38,7 @@ class Functions:
         if is_standard(module):
             return name  # a body there changes with the version of Python
         for node in self._nodes_of(function):
-            if isinstance(node, ast.FunctionDef) and _is_definition_of(node, code):
+            if isinstance(node, _Definition) and _is_definition_of(node, code):
                 return f"{name}: {_body_of(node)}"
         return name
 
@@ -49,17 +50,17 @@ class Functions:
                 module = ast.parse("".join(linecache.getlines(filename, function.__globals__)))
             except (SyntaxError, ValueError):
                 module = ast.parse("")
-            kinds = ast.FunctionDef | ast.Lambda
+            kinds = _Definition | ast.Lambda
             self._syntax[filename] = [node for node in ast.walk(module) if isinstance(node, kinds)]
         return self._syntax[filename]
 
 
-def _is_definition_of(node: ast.FunctionDef, code: CodeType) -> bool:
+def _is_definition_of(node: _Definition, code: CodeType) -> bool:
     first_lines = (node.lineno, *(decorator.lineno for decorator in node.decorator_list))
     return node.name == code.co_name and code.co_firstlineno in first_lines
 
 
-def _body_of(node: ast.FunctionDef) -> str:
+def _body_of(node: _Definition) -> str:
     """A function that is defined in a builder is part of the recipe, as a lambda is. Its docstring is not."""
     has_docstring = ast.get_docstring(node) is not None
     body = "; ".join(map(_source_of, node.body[has_docstring:]))

@@ -177,6 +177,11 @@ def test_a_replaced_baseline_is_shown_though_its_median_is_the_same(project, tim
     assert [change["path"] for change in run.report["golden_changes"]] == [path]
 
 
+def test_an_update_says_that_the_baseline_it_replaced_was_damaged(project):
+    recorded(project, step_time=1).write("golden/nightly/job.yaml", "series: [")
+    assert job(project, step_time=2).update().result("health", "updated")["message"] == "replaced a damaged baseline"
+
+
 def test_an_infinite_step_time_is_unhealthy(project):
     run = job(recorded(project, step_time=1), step_time=[1] * 20 + ["inf"] + [1] * 29).gate()
     assert run.result("health", "mismatched")["message"] == "the step time is infinite at step 21"

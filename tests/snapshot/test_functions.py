@@ -34,6 +34,18 @@ def test_a_function_holds_the_constants_that_it_reaches_through_an_object(monkey
     assert tree(lambda: (DEFAULTS.x.x, DEFAULTS.absent, os.sep)).keys() == {"__function__", *held}  # noqa: F821
 
 
+def test_a_nested_table_is_a_constant_too(monkeypatch):
+    monkeypatch.setitem(globals(), "SIZES", {"llama": [8, 70]})
+    assert tree(lambda: SIZES["llama"])["SIZES"] == {"llama": [8, 70]}  # noqa: F821
+
+
+def test_a_local_coroutine_function_is_compared_by_its_body():
+    async def reward():
+        return 1
+
+    assert tree(reward).endswith(".reward: return 1>")
+
+
 def test_standard_names_do_not_depend_on_the_python_version():
     assert tree([Path, operator.add, os.path.join]) == [
         "<class pathlib.Path>",
