@@ -4,7 +4,9 @@ import random
 from pathlib import Path
 
 # About as Megatron-Bridge's container is divided.
-SECTIONS = {"model": 330, "optimizer": 90, "checkpoint": 70, "dataset": 60} | {f"section_{n}": 35 for n in range(10)}
+SECTIONS = {"model": 330, "optimizer": 90, "checkpoint": 70, "dataset": 60} | {
+    f"section_{n}": 35 for n in range(10)
+}
 RECIPES_IN_A_MODULE = 50
 OVERRIDES = 20
 
@@ -79,31 +81,46 @@ def schema(rng: random.Random) -> str:
     lines = [HEADER]
     for section, size in SECTIONS.items():
         lines += ["@dataclass", f"class {section.title()}:"]
-        lines += [f"    {section}_setting_{n}: object = {default_of_a_field(rng)}" for n in range(size - 1)]
+        lines += [
+            f"    {section}_setting_{n}: object = {default_of_a_field(rng)}"
+            for n in range(size - 1)
+        ]
         lines += [f"    flag: bool = {'FLIPPED' if section == 'model' else False}"]
     lines += ["@dataclass", "class Config:"]
-    lines += [f"    {section}: object = field(default_factory={section.title()})" for section in SECTIONS]
+    lines += [
+        f"    {section}: object = field(default_factory={section.title()})" for section in SECTIONS
+    ]
     return "\n".join(lines)
 
 
 def recipe(number: int, rng: random.Random) -> str:
-    name = (
-        f"m{number}_{2 ** rng.randrange(3, 11)}gpu_{rng.choice(['h100', 'b200'])}_{rng.choice(['bf16', 'fp8'])}_config"
-    )
+    name = f"m{number}_{2 ** rng.randrange(3, 11)}gpu_{rng.choice(['h100', 'b200'])}_{rng.choice(['bf16', 'fp8'])}_config"
     lines = [f"def {name}() -> Config:", "    config = Config()"]
     for section in rng.choices(list(SECTIONS), list(SECTIONS.values()), k=OVERRIDES):
         value = rng.choice([rng.randrange(9999), rng.random(), True, f"value_{rng.randrange(999)}"])
-        lines.append(f"    config.{section}.{section}_setting_{rng.randrange(SECTIONS[section] - 1)} = {value!r}")
+        lines.append(
+            f"    config.{section}.{section}_setting_{rng.randrange(SECTIONS[section] - 1)} = {value!r}"
+        )
     return "\n".join([*lines, "    return config"])
 
 
 def write_library(folder: Path, count: int) -> None:
     rng = random.Random(0)
-    files = {"schema.py": schema(rng), "cases.py": CASES, "perfparity.toml": SETTINGS, "recipes/__init__.py": ""}
+    files = {
+        "schema.py": schema(rng),
+        "cases.py": CASES,
+        "perfparity.toml": SETTINGS,
+        "recipes/__init__.py": "",
+    }
     files["pytest.ini"] = "[pytest]\npythonpath = ."
-    files |= {f"test_{tool}.py": f"from cases import *\n@every_recipe\n{test}" for tool, test in TESTS.items()}
+    files |= {
+        f"test_{tool}.py": f"from cases import *\n@every_recipe\n{test}"
+        for tool, test in TESTS.items()
+    }
     for first in range(0, count, RECIPES_IN_A_MODULE):
-        recipes = (recipe(number, rng) for number in range(first, min(first + RECIPES_IN_A_MODULE, count)))
+        recipes = (
+            recipe(number, rng) for number in range(first, min(first + RECIPES_IN_A_MODULE, count))
+        )
         files[f"recipes/part_{first}.py"] = "\n".join(["from schema import Config", *recipes])
     for name, text in files.items():
         (folder / name).parent.mkdir(exist_ok=True, parents=True)

@@ -24,6 +24,14 @@ if __name__ == "__main__":
                 log.writelines(line.format(step, step % 10) for step in range(1, steps + 1))
             (folder / "perfparity.toml").write_text('[runs.big]\nfiles = "job.log"')
             cost = measure(
-                [sys.executable, "-m", "pytest", "-p", "pytest_perfparity.plugin", "--update-golden"], folder
+                [
+                    sys.executable,
+                    "-m",
+                    "pytest",
+                    "-p",
+                    "pytest_perfparity.plugin",
+                    "--update-golden",
+                ],
+                folder,
             )
             print(f"| {name} | {steps:,} | {cost.seconds:.0f} | {cost.megabytes:.0f} |", flush=True)

@@ -31,7 +31,9 @@ class Tool:
 
 
 TOOLS = {
-    "perfparity": Tool("-p pytest_perfparity.plugin --perfparity-only", "--update-golden", "golden"),
+    "perfparity": Tool(
+        "-p pytest_perfparity.plugin --perfparity-only", "--update-golden", "golden"
+    ),
     "bare pytest": Tool("test_bare.py"),
     "syrupy": Tool("-p syrupy test_syrupy.py", "--snapshot-update", "__snapshots__", largest=2550),
     "pytest-regressions": Tool(
@@ -87,14 +89,20 @@ def idle_milliseconds(folder: Path) -> float:
 
 
 def main(sizes: list[int]) -> None:
-    print("| recipes | scenario | tool | CPU s | peak MB | lines printed |\n|--:|---|---|--:|--:|--:|")
+    print(
+        "| recipes | scenario | tool | CPU s | peak MB | lines printed |\n|--:|---|---|--:|--:|--:|"
+    )
     for size in sizes:
         with tempfile.TemporaryDirectory() as scratch:
             folder = Path(scratch)
             write_library(folder, size)
             measure([sys.executable, "-m", "compileall", "-q", "."], folder)
             for scenario in SCENARIOS:
-                able = {n: t for n, t in TOOLS.items() if size <= t.largest and (t.store or scenario == "all pass")}
+                able = {
+                    n: t
+                    for n, t in TOOLS.items()
+                    if size <= t.largest and (t.store or scenario == "all pass")
+                }
                 for name, cost in best_costs(able, scenario, folder).items():
                     figures = f"{cost.seconds:.2f} | {cost.megabytes:.0f} | {cost.lines:,}"
                     print(f"| {size:,} | {scenario} | {name} | {figures} |", flush=True)

@@ -9,8 +9,8 @@ import json
 import sys
 from pathlib import Path
 
-from pytest_perfparity.runs.comparisons import compare_speed
-from pytest_perfparity.runs.profile import Profile
+from pytest_perfparity.suites.runs.comparisons import compare_speed
+from pytest_perfparity.suites.runs.metrics import RunMetrics
 
 LIMIT = 0.05
 SLOWDOWNS = {
@@ -22,16 +22,27 @@ SLOWDOWNS = {
 }
 
 
-def profile(times: list[float], factor=SLOWDOWNS["unchanged"]) -> Profile:
-    return Profile({"step_time": {step: time * factor(step) for step, time in enumerate(times)}}, {}, len(times))
+def profile(times: list[float], factor=SLOWDOWNS["unchanged"]) -> RunMetrics:
+    return RunMetrics(
+        {"step_time": {step: time * factor(step) for step, time in enumerate(times)}},
+        {},
+        len(times),
+    )
 
 
 if __name__ == "__main__":
     pairs = json.loads(Path(sys.argv[1]).read_text())
-    print("| The run is | Flagged | Inconclusive | Flagged, swapped | Inconclusive, swapped |\n|---|--:|--:|--:|--:|")
+    print(
+        "| The run is | Flagged | Inconclusive | Flagged, swapped | Inconclusive, swapped |\n|---|--:|--:|--:|--:|"
+    )
     for name, factor in SLOWDOWNS.items():
         shares = []
         for baseline, now in (("first", "second"), ("second", "first")):
-            statuses = [compare_speed(profile(p[baseline]), profile(p[now], factor), LIMIT).status for p in pairs]
-            shares += [f"{statuses.count(status) / len(pairs):.1%}" for status in ("mismatched", "skipped")]
+            statuses = [
+                compare_speed(profile(p[baseline]), profile(p[now], factor), LIMIT).status
+                for p in pairs
+            ]
+            shares += [
+                f"{statuses.count(status) / len(pairs):.1%}" for status in ("mismatched", "skipped")
+            ]
         print(f"| {name} | {' | '.join(shares)} |")

@@ -9,13 +9,19 @@ from pathlib import Path
 
 from incidents.replay import REPOSITORY, apply, copy_example, incidents
 
-NEW_DEFAULT = {"edit": [{"file": "minitrain/config.py", "old": "128 * 2**20", "new": "256 * 2**20"}]}
+NEW_DEFAULT = {
+    "edit": [{"file": "minitrain/config.py", "old": "128 * 2**20", "new": "256 * 2**20"}]
+}
 GATE = (sys.executable, "-m", "pytest", "--perfparity-only")
 
 
 def run(folder: Path, *command: str) -> str:
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")}
-    done = subprocess.run(command, cwd=folder, env=environment | {"COLUMNS": "100"}, capture_output=True, text=True)
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")
+    }
+    done = subprocess.run(
+        command, cwd=folder, env=environment | {"COLUMNS": "100"}, capture_output=True, text=True
+    )
     return done.stdout
 
 
@@ -26,7 +32,15 @@ def drawings() -> dict[str, str]:
         run(folder, "git", "init", "-b", "main")
         run(folder, "git", "add", "-A")
         run(
-            folder, "git", "-c", "user.name=example", "-c", "user.email=example@example.invalid", "commit", "-m", "Base"
+            folder,
+            "git",
+            "-c",
+            "user.name=example",
+            "-c",
+            "user.email=example@example.invalid",
+            "commit",
+            "-m",
+            "Base",
         )
         apply(NEW_DEFAULT, folder)
         run(folder, *GATE, "--update-golden")

@@ -10,7 +10,9 @@ from minitrain.recipes import llama, qwen
 
 def launcher_variants():
     """One recipe again under a launcher argument, so that the argument is gated too."""
-    return {"llama3_8b_pretrain_8gpu_h100_bf16_muon_config": llama.llama3_8b_pretrain_8gpu_h100_bf16_config}
+    return {
+        "llama3_8b_pretrain_8gpu_h100_bf16_muon_config": llama.llama3_8b_pretrain_8gpu_h100_bf16_config
+    }
 
 
 def launched(case):
@@ -21,7 +23,9 @@ def legacy_recipe(case):
     model, task, gpu = case.fields["model"], case.fields["task"], case.fields["gpu"]
     if (model, task, gpu) not in pipeline.WORKLOADS:
         pytest.skip("new recipe: the legacy table has no such row")
-    return pipeline.build(model, task, gpu, case.fields["precision"], case.fields["optimizer"] or "adam")
+    return pipeline.build(
+        model, task, gpu, case.fields["precision"], case.fields["optimizer"] or "adam"
+    )
 
 
 def legacy_names():
@@ -54,7 +58,15 @@ def rows_of(case):
 def tracked_flops(case):
     """Drive the tracker as the training loop does: that path breaks more often than the formula."""
     layout = case.layout
-    tracker = Tracker(case.model, layout.tp, layout.pp, layout.vpp, layout.cp, layout.dp, case.lora and case.lora.rank)
+    tracker = Tracker(
+        case.model,
+        layout.tp,
+        layout.pp,
+        layout.vpp,
+        layout.cp,
+        layout.dp,
+        case.lora and case.lora.rank,
+    )
     for row in rows_of(case):
         for chunk in range(layout.vpp):
             tracker.observe(row, chunk)

@@ -32,18 +32,28 @@ def training_log(recipe, seconds: float) -> str:
             f" throughput per GPU (TFLOP/s/GPU): {tracker.flops() / step_time / config.dist.gpus / 1e12:.1f} |"
             f" lm loss: {6 + 6 * 0.95**step + rng.gauss(0, 0.01):.6E} |"
         )
-    lines.insert(2, "[Rank 0] (after 1 iterations) memory (MB) | allocated: 41210.5 | max allocated: 66128.0 |")
+    lines.insert(
+        2,
+        "[Rank 0] (after 1 iterations) memory (MB) | allocated: 41210.5 | max allocated: 66128.0 |",
+    )
     return "\n".join(lines) + "\n"
 
 
 def serving_result(tp: int, dp: int) -> str:
     total = 61440.0
-    result = {"note": NOTICE, "completed": 512, "total_token_throughput": total, "tput_per_gpu": total / (tp * dp)}
+    result = {
+        "note": NOTICE,
+        "completed": 512,
+        "total_token_throughput": total,
+        "tput_per_gpu": total / (tp * dp),
+    }
     return json.dumps(result | {"median_ttft_ms": 212.0, "median_tpot_ms": 14.1}, indent=2) + "\n"
 
 
 if __name__ == "__main__":
     RESULTS.mkdir(exist_ok=True)
     for recipe, seconds in STEP_TIMES.items():
-        (RESULTS / f"{recipe.__name__.removesuffix('_config')}.log").write_text(training_log(recipe, seconds))
+        (RESULTS / f"{recipe.__name__.removesuffix('_config')}.log").write_text(
+            training_log(recipe, seconds)
+        )
     (RESULTS / "llama3_8b_serve_tp2_dp4.json").write_text(serving_result(tp=2, dp=4))

@@ -4,13 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from pytest_perfparity.parity import assert_parity
-    from pytest_perfparity.snapshot.describers import register
-    from pytest_perfparity.stubs import stub_modules
+    from pytest_perfparity.engine.parity import assert_parity
+    from pytest_perfparity.snapshot.converters import register
+    from pytest_perfparity.snapshot.stubs import stub_modules
 
 __all__ = ["assert_parity", "register", "stub_modules"]
 
-_HOMES = {"assert_parity": "parity", "register": "snapshot.describers", "stub_modules": "stubs"}
+_HOMES = {
+    "assert_parity": "engine.parity",
+    "register": "snapshot.converters",
+    "stub_modules": "snapshot.stubs",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -12,13 +12,17 @@ _OWN_UPDATE_FLAG = "--update-golden-of-perfparity"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    group = parser.getgroup("perfparity", "perfparity: gate recipes, FLOP formulas and measured runs")
+    group = parser.getgroup(
+        "perfparity", "perfparity: gate recipes, FLOP formulas and measured runs"
+    )
     group.addoption(
         "--perfparity",
         action="store_true",
         help="Add the gate to this run. Settings come from perfparity.toml, or [tool.perfparity] in pyproject.toml.",
     )
-    group.addoption("--perfparity-only", action="store_true", help="Run the gate alone, without ordinary tests.")
+    group.addoption(
+        "--perfparity-only", action="store_true", help="Run the gate alone, without ordinary tests."
+    )
     group.addoption(
         "--perfparity-accept",
         action="append",
@@ -49,12 +53,17 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.hookimpl(wrapper=True)
-def pytest_load_initial_conftests(parser: pytest.Parser, args: list[str]) -> Generator[None, None, None]:
+def pytest_load_initial_conftests(
+    parser: pytest.Parser, args: list[str]
+) -> Generator[None, None, None]:
     # Many projects define this flag themselves, and pytest refuses a second definition. So it is never
     # defined here: if the first conftests left it free, it is rewritten to a name that is ours alone.
     yield
     wants_help = "-h" in args or "--help" in args
-    if not (wants_help or UPDATE_FLAG in args) or not parser.parse_known_and_unknown_args([UPDATE_FLAG])[1]:
+    if (
+        not (wants_help or UPDATE_FLAG in args)
+        or not parser.parse_known_and_unknown_args([UPDATE_FLAG])[1]
+    ):
         return
     args[:] = [_OWN_UPDATE_FLAG if argument == UPDATE_FLAG else argument for argument in args]
     if wants_help:
@@ -67,7 +76,9 @@ def pytest_configure(config: pytest.Config) -> None:
     flagged = any(value or value == "" for value in given)
     names_a_check = any(".toml::" in argument for argument in config.args)
     if config.getoption(_OWN_UPDATE_FLAG):
-        config.option.update_golden = True  # for a conftest that defines the flag later, during collection
+        config.option.update_golden = (
+            True  # for a conftest that defines the flag later, during collection
+        )
     update = any(config.getoption(flag, default=False) for flag in (UPDATE_FLAG, _OWN_UPDATE_FLAG))
     if (flagged or names_a_check or update) and not config.option.help:
         with _without_assertion_rewriting():
@@ -79,7 +90,9 @@ def pytest_configure(config: pytest.Config) -> None:
 def _without_assertion_rewriting() -> Iterator[None]:
     """pytest parses every module of an installed plugin anew, which costs a fresh CI job about a second."""
     finders = sys.meta_path[:]
-    sys.meta_path[:] = [finder for finder in finders if type(finder).__name__ != "AssertionRewritingHook"]
+    sys.meta_path[:] = [
+        finder for finder in finders if type(finder).__name__ != "AssertionRewritingHook"
+    ]
     try:
         yield
     finally:

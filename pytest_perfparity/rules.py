@@ -7,9 +7,9 @@ from enum import Enum
 from types import FunctionType, ModuleType
 from typing import Any
 
-from pytest_perfparity.paths import TreePath, format_path
+from pytest_perfparity.core.config_paths import TreePath, format_path
+from pytest_perfparity.core.wording import closest_match, comma_list
 from pytest_perfparity.snapshot.objects import ObjectShape
-from pytest_perfparity.words import listing, nearest
 
 __all__ = ["no_stray_attributes"]
 
@@ -21,11 +21,18 @@ def no_stray_attributes(config: Any, case: object = None) -> Iterator[tuple[str,
         for name, value in getattr(section, "__dict__", {}).items():
             if not _is_declared(type(section), name, value):
                 hint = _what_was_meant(name, path, section, sections)
-                yield format_path((*path, name)), f"{type(section).__name__} has no field {name!r}{hint}"
+                yield (
+                    format_path((*path, name)),
+                    f"{type(section).__name__} has no field {name!r}{hint}",
+                )
 
 
 def _dataclasses_in(value: Any, path: TreePath, seen: set[int]) -> Iterator[tuple[TreePath, Any]]:
-    if value is None or isinstance(value, str | int | float | type | Enum | ModuleType) or id(value) in seen:
+    if (
+        value is None
+        or isinstance(value, str | int | float | type | Enum | ModuleType)
+        or id(value) in seen
+    ):
         return
     seen.add(id(value))
     if any(cls.__name__.lower() == "pretrainedconfig" for cls in type(value).__mro__):
@@ -33,7 +40,9 @@ def _dataclasses_in(value: Any, path: TreePath, seen: set[int]) -> Iterator[tupl
     members: Mapping[Any, Any]
     if dataclasses.is_dataclass(value):
         yield path, value
-        members = {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+        members = {
+            field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)
+        }
         members |= getattr(value, "__dict__", {})
     elif isinstance(value, functools.partial):
         members = {"args": value.args, "keywords": value.keywords}
@@ -54,11 +63,19 @@ def _is_declared(cls: Any, name: str, value: Any) -> bool:
         return True
     if hasattr(cls, name):  # but `config.recompute = True` does not call the method of that name
         return callable(value) or not isinstance(getattr(cls, name), FunctionType)
-    return name.startswith("_") and isinstance(getattr(cls, name.lstrip("_"), None), property)  # its storage
+    return name.startswith("_") and isinstance(
+        getattr(cls, name.lstrip("_"), None), property
+    )  # its storage
 
 
-def _what_was_meant(name: str, path: TreePath, section: Any, sections: list[tuple[TreePath, Any]]) -> str:
-    meant = [format_path((*there, name)) for there, other in sections if name in other.__dataclass_fields__]
-    if spelling := nearest(name, section.__dataclass_fields__, cutoff=0.8):
+def _what_was_meant(
+    name: str, path: TreePath, section: Any, sections: list[tuple[TreePath, Any]]
+) -> str:
+    meant = [
+        format_path((*there, name))
+        for there, other in sections
+        if name in other.__dataclass_fields__
+    ]
+    if spelling := closest_match(name, section.__dataclass_fields__, cutoff=0.8):
         meant.append(format_path((*path, spelling)))
-    return f"; did you mean {listing(meant[:3]).replace(', ', ' or ')}?" if meant else ""
+    return f"; did you mean {comma_list(meant[:3]).replace(', ', ' or ')}?" if meant else ""

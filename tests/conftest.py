@@ -11,7 +11,11 @@ import pytest_perfparity
 from pytest_perfparity.cli import main
 
 hypothesis.settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(hypothesis.HealthCheck)
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
 
@@ -26,7 +30,9 @@ def _imported():
 
 @pytest.fixture
 def project(pytester, monkeypatch, _imported):
-    for name in [name for name in os.environ if name.startswith(("GITHUB_", "CI_", "PYTEST_XDIST"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("GITHUB_", "CI_", "PYTEST_XDIST"))
+    ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.setenv("PYTEST_PLUGINS", "pytest_perfparity.plugin")

@@ -20,6 +20,8 @@ def test_an_incident_stays_red_after_an_update(project, incident):
     REPLAY["apply"](incident, project.root)
     project.update("--perfparity-only")
     run = project.gate("--perfparity-only")
-    failed = {result["check"] for result in run.results() if result["status"] in ("mismatched", "error")}
+    failed = {
+        result["check"] for result in run.results() if result["status"] in ("mismatched", "error")
+    }
     assert run.code in (1, 2) and failed | set(run.problems()) >= set(incident["caught_by"]), run
     assert incident["report_says"] in run.out, run

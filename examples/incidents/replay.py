@@ -24,7 +24,9 @@ def incidents() -> dict[str, dict]:
 
 def copy_example(folder: Path) -> None:
     for name in ("examples", "golden"):
-        shutil.copytree(REPOSITORY / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+        shutil.copytree(
+            REPOSITORY / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
+        )
     shutil.copy(REPOSITORY / "pyproject.toml", folder)
     (folder / "tests").mkdir()  # pyproject.toml names it
 
@@ -42,14 +44,26 @@ def apply(incident: dict, folder: Path) -> None:
 
 def main(name: str = "", *arguments: str) -> int:
     if name not in incidents():
-        print(__doc__, *(f"{key:<24}{incident['story']}" for key, incident in incidents().items()), sep="\n")
+        print(
+            __doc__,
+            *(f"{key:<24}{incident['story']}" for key, incident in incidents().items()),
+            sep="\n",
+        )
         return 2 if name else 0
     incident = incidents()[name]
     print(incident["story"], "\n", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         copy_example(Path(folder))
         apply(incident, Path(folder))
-        command = [sys.executable, "-m", "pytest", "-q", "--perfparity-only", "--update-golden", *arguments]
+        command = [
+            sys.executable,
+            "-m",
+            "pytest",
+            "-q",
+            "--perfparity-only",
+            "--update-golden",
+            *arguments,
+        ]
         return subprocess.run(command, cwd=folder, check=False).returncode
 
 

@@ -36,7 +36,9 @@ class Tracker:
     def flops(self) -> int:
         model, tokens = self.model, self.tokens
         hidden, layers = model["hidden_size"], model["num_hidden_layers"]
-        query, value = (model[key] * model["head_dim"] for key in ("num_attention_heads", "num_key_value_heads"))
+        query, value = (
+            model[key] * model["head_dim"] for key in ("num_attention_heads", "num_key_value_heads")
+        )
         weights = 2 * hidden * (query + value) + MLP_WEIGHTS[model["model_type"]](model)
 
         # Forward, the gradient of the input, and the gradient of the weight unless it is frozen.
@@ -51,7 +53,9 @@ class Tracker:
         """Nothing below the first layer is trained, so its input and its keys need no gradient."""
         if not self.lora_rank:
             return 0
-        inputs = 2 * self.tokens * self.model["hidden_size"] * (query + 2 * value + 2 * self.lora_rank)
+        inputs = (
+            2 * self.tokens * self.model["hidden_size"] * (query + 2 * value + 2 * self.lora_rank)
+        )
         return inputs + self.squares * query
 
     def throughput(self, step_time: float, gpu: str, precision: str) -> dict[str, float]:

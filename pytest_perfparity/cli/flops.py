@@ -4,27 +4,44 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from pytest_perfparity.errors import UserError
-from pytest_perfparity.files.documents import read_document
-from pytest_perfparity.files.table import Table
-from pytest_perfparity.words import listing
-from pytest_perfparity.workload.conventions import CONVENTIONS
-from pytest_perfparity.workload.families import FAMILIES
-from pytest_perfparity.workload.reference import count_terms, format_terms
-from pytest_perfparity.workload.sizes import Uncountable
-from pytest_perfparity.workload.spec import read_model, read_workload
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.files.documents import read_document
+from pytest_perfparity.core.files.table import Table
+from pytest_perfparity.core.wording import comma_list
+from pytest_perfparity.frameworks.conventions import CONVENTIONS
+from pytest_perfparity.training.families import FAMILIES
+from pytest_perfparity.training.flop_count import count_terms, format_terms
+from pytest_perfparity.training.hf_config import Uncountable
+from pytest_perfparity.training.workload import read_model, read_workload
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("config", metavar="CONFIG", type=Path, help="a config.json, its folder, or a FLOP config")
-    parser.add_argument("--batch", metavar="N", type=int, required=True, help="rows in the global batch")
+    parser.add_argument(
+        "config", metavar="CONFIG", type=Path, help="a config.json, its folder, or a FLOP config"
+    )
+    parser.add_argument(
+        "--batch", metavar="N", type=int, required=True, help="rows in the global batch"
+    )
     parser.add_argument("--seq-len", metavar="N", type=int, required=True, help="tokens in a row")
-    parser.add_argument("--convention", choices=CONVENTIONS, default="counted", help="what to count (default: counted)")
-    parser.add_argument("--mtp", metavar="N", type=int, default=0, help="multi-token prediction layers")
-    parser.add_argument("--tp", metavar="N", type=int, default=1, help="tensor parallelism, for vocabulary padding")
+    parser.add_argument(
+        "--convention",
+        choices=CONVENTIONS,
+        default="counted",
+        help="what to count (default: counted)",
+    )
+    parser.add_argument(
+        "--mtp", metavar="N", type=int, default=0, help="multi-token prediction layers"
+    )
+    parser.add_argument(
+        "--tp", metavar="N", type=int, default=1, help="tensor parallelism, for vocabulary padding"
+    )
     parser.add_argument("--lora-rank", metavar="N", type=int, help="count LoRA of this rank")
     parser.add_argument(
-        "--lora-targets", metavar="NAME", nargs="+", default=["q_proj", "v_proj"], help="its projections"
+        "--lora-targets",
+        metavar="NAME",
+        nargs="+",
+        default=["q_proj", "v_proj"],
+        help="its projections",
     )
     parser.add_argument("--json", action="store_true", help="print JSON")
 
@@ -33,21 +50,37 @@ def run(options: Namespace) -> int:
     path = options.config / "config.json" if options.config.is_dir() else options.config
     document = Table(read_document(path, str(path)), str(path))
     model = read_model(document, path.parent) if "workloads" in document else dict(document.content)
-    keys = {"batch": options.batch, "seq_len": options.seq_len, "mtp": options.mtp, "layout": {"tp": options.tp}}
+    keys = {
+        "batch": options.batch,
+        "seq_len": options.seq_len,
+        "mtp": options.mtp,
+        "layout": {"tp": options.tp},
+    }
     if options.lora_rank is not None:
         keys["lora"] = {"rank": options.lora_rank, "targets": options.lora_targets}
     workload = read_workload(Table(keys, "the command line"), model)
     try:
         terms = count_terms(workload, CONVENTIONS[options.convention])
     except Uncountable as reason:
-        raise UserError(f"{path}: {reason}. Its architectures are {listing(FAMILIES)}") from None
+        raise UserError(f"{path}: {reason}. Its architectures are {comma_list(FAMILIES)}") from None
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
 
     total = sum(terms.values())
     if options.json:
-        print(json.dumps({"flops": total, "tokens": workload.tokens, "convention": options.convention, "terms": terms}))
+        print(
+            json.dumps(
+                {
+                    "flops": total,
+                    "tokens": workload.tokens,
+                    "convention": options.convention,
+                    "terms": terms,
+                }
+            )
+        )
     else:
-        print(f"Training FLOPs of {options.batch} x {options.seq_len} tokens, in the {options.convention} convention\n")
+        print(
+            f"Training FLOPs of {options.batch} x {options.seq_len} tokens, in the {options.convention} convention\n"
+        )
         print(*format_terms(terms), f"\n{total / workload.tokens:.5g} FLOPs a token", sep="\n")
     return 0

@@ -12,13 +12,14 @@ from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 
-from pytest_perfparity.errors import UserError
-from pytest_perfparity.files.table import Table
-from pytest_perfparity.files.text import write_atomically
-from pytest_perfparity.report.values import inert, visible
-from pytest_perfparity.settings.load import OWN_FILE, Settings, read_settings, settings_in
-from pytest_perfparity.settings.recipes import DEFAULT_MATCH, RecipeSettings
-from pytest_perfparity.words import count_of, listing
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.escaping import escape_for_terminal
+from pytest_perfparity.core.files.table import Table
+from pytest_perfparity.core.files.text import write_atomically
+from pytest_perfparity.core.wording import comma_list, pluralize
+from pytest_perfparity.engine.settings import Settings
+from pytest_perfparity.suites.recipes.settings import DEFAULT_MATCH, RecipeSettings
+from pytest_perfparity.suites.settings_file import OWN_FILE, read_settings, settings_in
 
 _SKIPPED_FOLDERS = ("build", "dist", "node_modules", "site-packages", "venv", "__pycache__")
 _DEEPEST_SEARCH = 3
@@ -49,26 +50,42 @@ match = {match}  # the public functions that are recipes
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("modules", metavar="MODULE", nargs="+", help="such as acme.recipes, or its file or folder")
-    parser.add_argument("--match", metavar="GLOB", help=f"the names of recipes (default: {DEFAULT_MATCH}, or a guess)")
-    parser.add_argument("--setup", metavar="HOOK", help="a module:function to call first, as to stub GPU packages")
+    parser.add_argument(
+        "modules", metavar="MODULE", nargs="+", help="such as acme.recipes, or its file or folder"
+    )
+    parser.add_argument(
+        "--match",
+        metavar="GLOB",
+        help=f"the names of recipes (default: {DEFAULT_MATCH}, or a guess)",
+    )
+    parser.add_argument(
+        "--setup", metavar="HOOK", help="a module:function to call first, as to stub GPU packages"
+    )
 
 
 def run(options: Namespace) -> int:
     here = Path.cwd()
     if existing := settings_in(here):
-        raise UserError(f"{existing.name} already holds perfparity settings and was left as it is; add a suite there")
+        raise UserError(
+            f"{existing.name} already holds perfparity settings and was left as it is; add a suite there"
+        )
     places = [_locate(name, here) for name in options.modules]
     modules = list(dict.fromkeys(name for name, _ in places))
     homes = [folder for _, folder in places] + (
         [_locate(options.setup.partition(":")[0], here)[1]] if options.setup else []
     )
-    pythonpath = list(dict.fromkeys(Path(os.path.relpath(folder, here)).as_posix() for folder in homes if folder)) or [
-        "."
-    ]
+    pythonpath = list(
+        dict.fromkeys(Path(os.path.relpath(folder, here)).as_posix() for folder in homes if folder)
+    ) or ["."]
     suite = modules[0].rpartition(".")[2].strip("_") or "recipes"
-    content = {"pythonpath": pythonpath, "setup": options.setup, "recipes": {suite: {"modules": modules}}}
-    match, names, excluded = _survey(read_settings(here / OWN_FILE, Table(content, "perfparity init")), options.match)
+    content = {
+        "pythonpath": pythonpath,
+        "setup": options.setup,
+        "recipes": {suite: {"modules": modules}},
+    }
+    match, names, excluded = _survey(
+        read_settings(here / OWN_FILE, Table(content, "perfparity init")), options.match
+    )
 
     stubbing = '# setup = "hooks:without_gpus"  # called before that too; it may call pytest_perfparity.stub_modules'
     text = _TEMPLATE.format(
@@ -82,15 +99,17 @@ def run(options: Namespace) -> int:
         else "# exclude = []",
     )
     write_atomically(here / OWN_FILE, text, OWN_FILE)
-    lines = [f"Found {count_of(len(names), 'recipe')} matching {match}: {listing(names, 5)}"]
+    lines = [f"Found {pluralize(len(names), 'recipe')} matching {match}: {comma_list(names, 5)}"]
     for reason in dict.fromkeys(excluded.values()):
-        lines.append(f"Excluded, as {reason}: {listing((name for name in excluded if excluded[name] == reason), 5)}")
+        lines.append(
+            f"Excluded, as {reason}: {comma_list((name for name in excluded if excluded[name] == reason), 5)}"
+        )
     lines += [
         f"Wrote {OWN_FILE}. Next:\n",
         "  pytest --perfparity-only --update-golden   # record golden/, then commit it",
         "  pytest --perfparity-only                   # from then on, and in CI",
     ]
-    print(inert(visible("\n".join(lines))))
+    print(escape_for_terminal("\n".join(lines)))
     return 0
 
 
@@ -116,7 +135,9 @@ def _locate(given: str, here: Path) -> tuple[str, Path | None]:
     installed = find_spec(top) if top.isidentifier() else None
     if installed and installed.has_location:
         return given, None
-    has_code = (folder for folder, spec in specs if spec and _has_code(folder.joinpath(*given.split("."))))
+    has_code = (
+        folder for folder, spec in specs if spec and _has_code(folder.joinpath(*given.split(".")))
+    )
     if (home := next(has_code, None)) or installed:
         return given, home
     raise UserError(
@@ -143,8 +164,8 @@ def _folders_below(folder: Path, depth: int) -> list[Path]:
 def _survey(settings: Settings, wanted: str | None) -> tuple[str, list[str], dict[str, str]]:
     """The glob that finds the recipes, their names, and why each other name that it would trip over is excluded."""
     # These load pytest, which no other command needs.
-    from pytest_perfparity.gate.project import Options, Project
-    from pytest_perfparity.recipes.discovery import Builder, Discovery, needs_no_argument
+    from pytest_perfparity.engine.project import Options, Project
+    from pytest_perfparity.suites.recipes.discovery import Builder, Discovery, needs_no_argument
 
     [suite] = settings.suites
     assert isinstance(suite, RecipeSettings)
@@ -154,28 +175,38 @@ def _survey(settings: Settings, wanted: str | None) -> tuple[str, list[str], dic
         discovery = Discovery(replace(suite, match=match), project, lambda _: False)
         builders = discovery.builders()
         if discovery.errors:
-            raise UserError(discovery.errors[0].replace("in `setup`", "in a hook, and pass it with --setup"))
+            raise UserError(
+                discovery.errors[0].replace("in `setup`", "in a hook, and pass it with --setup")
+            )
         return builders, discovery.near_misses
 
     project.open()
     try:
-        match = wanted or _guess_match([b.name for b in discovered("*")[0] if needs_no_argument(b.build)])
+        match = wanted or _guess_match(
+            [b.name for b in discovered("*")[0] if needs_no_argument(b.build)]
+        )
         builders, near_misses = discovered(match)
     finally:
         project.close()
     names = [builder.name for builder in builders if needs_no_argument(builder.build)]
     if not names:
         raise UserError(
-            f"no public function in {listing(suite.modules)} matches {match} and needs no argument; "
+            f"no public function in {comma_list(suite.modules)} matches {match} and needs no argument; "
             "pass another --match, or write a module of functions that each return one config"
         )
     if twice := [name for name, count in Counter(names).items() if count > 1]:
         raise UserError(
-            f"several modules define {listing(twice, 3)}, and a case needs a name of its own; write {OWN_FILE} "
+            f"several modules define {comma_list(twice, 3)}, and a case needs a name of its own; write {OWN_FILE} "
             'with [recipes.NAME] and builders = "hooks:recipes", a function that returns {name: builder}'
         )
-    excluded = {builder.name: "they need arguments" for builder in builders if builder.name not in names}
-    return match, names, excluded | dict.fromkeys(near_misses, f"they look like recipes but miss {match}")
+    excluded = {
+        builder.name: "they need arguments" for builder in builders if builder.name not in names
+    }
+    return (
+        match,
+        names,
+        excluded | dict.fromkeys(near_misses, f"they look like recipes but miss {match}"),
+    )
 
 
 def _guess_match(names: list[str]) -> str:
@@ -183,5 +214,7 @@ def _guess_match(names: list[str]) -> str:
     if not names or any(name.endswith("_config") for name in names):
         return DEFAULT_MATCH
     words = [name.split("_") for name in names]
-    globs = Counter(glob for parts in words if len(parts) > 1 for glob in (f"*_{parts[-1]}", f"{parts[0]}_*"))
+    globs = Counter(
+        glob for parts in words if len(parts) > 1 for glob in (f"*_{parts[-1]}", f"{parts[0]}_*")
+    )
     return next((glob for glob, count in globs.most_common(1) if count == len(names) > 1), "*")

@@ -9,44 +9,51 @@ from itertools import islice
 from pathlib import Path
 from statistics import median
 
-from pytest_perfparity.logs.read import Reading, read_runs
+from pytest_perfparity.core.escaping import escape_for_terminal
+from pytest_perfparity.core.wording import pluralize
+from pytest_perfparity.frameworks.log_formats import LOG_FORMATS
+from pytest_perfparity.logs.read import LogContents, read_log
 from pytest_perfparity.logs.run import METRICS, Run
 from pytest_perfparity.report.plots import sparklines
-from pytest_perfparity.report.values import inert, visible
-from pytest_perfparity.runs.health import faults_of
-from pytest_perfparity.runs.profile import Profile
-from pytest_perfparity.words import count_of
+from pytest_perfparity.suites.runs.health import find_health_faults
+from pytest_perfparity.suites.runs.metrics import RunMetrics
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", type=Path, help="a log or result file, gzipped or not")
-    parser.add_argument("--json", action="store_true", help="print every step of every run, as JSON")
+    parser.add_argument(
+        "file", metavar="FILE", type=Path, help="a log or result file, gzipped or not"
+    )
+    parser.add_argument(
+        "--json", action="store_true", help="print every step of every run, as JSON"
+    )
 
 
 def run(options: Namespace) -> int:
-    reading = read_runs(options.file, str(options.file), keep_all=options.json)
+    reading = read_log(options.file, str(options.file), LOG_FORMATS, keep_all=options.json)
     if options.json:
         sys.stdout.writelines(_json_pieces(reading))
     else:
-        print(inert(visible("\n".join(_summary(reading)))))
+        print(escape_for_terminal("\n".join(_summary(reading))))
     return 0
 
 
-def _summary(reading: Reading) -> Iterator[str]:
+def _summary(reading: LogContents) -> Iterator[str]:
     [last] = reading.runs
-    profile = Profile.of(last)
-    yield f"{reading.format}: {count_of(reading.count, 'run')}" + (", of which the last counts" * (reading.count > 1))
+    profile = RunMetrics.of(last)
+    yield f"{reading.format}: {pluralize(reading.count, 'run')}" + (
+        ", of which the last counts" * (reading.count > 1)
+    )
     if last.steps:
-        yield f"{count_of(len(last.steps), 'step')}, from {last.steps[0]} to {last.steps[-1]}"
+        yield f"{pluralize(len(last.steps), 'step')}, from {last.steps[0]} to {last.steps[-1]}"
     for metric in (metric for metric in METRICS if metric in profile.series):
         values = list(profile.series[metric].values())
         yield f"  {metric:<24}median {median(values):<12.6g}last {values[-1]:<12.6g}{sparklines(values)[0]}"
     yield from (f"  {name:<24}{value:.6g}" for name, value in last.figures.items())
     yield from (f"note: {note}" for note in last.notes)
-    yield from (f"unhealthy: {fault}" for fault in faults_of(last, profile, None, None))
+    yield from (f"unhealthy: {fault}" for fault in find_health_faults(last, profile, None, None))
 
 
-def _json_pieces(reading: Reading) -> Iterator[str]:
+def _json_pieces(reading: LogContents) -> Iterator[str]:
     """Piece by piece, because a long run as one string would take many times the memory of the run."""
     yield f'{{"format": {json.dumps(reading.format)}, "runs": ['
     for number, one in enumerate(reading.runs):

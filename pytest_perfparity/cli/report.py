@@ -7,13 +7,19 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from pytest_perfparity.cli.output import print_report
-from pytest_perfparity.github.actions import publish
 from pytest_perfparity.report.files import check_report_path, read_report, write_report
+from pytest_perfparity.report.github.actions import publish
 from pytest_perfparity.report.merge import merge
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("reports", metavar="JSON", nargs="+", type=Path, help="reports written by --perfparity-report")
+    parser.add_argument(
+        "reports",
+        metavar="JSON",
+        nargs="+",
+        type=Path,
+        help="reports written by --perfparity-report",
+    )
     parser.add_argument(
         "-o",
         "--output",

@@ -6,42 +6,36 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pytest_perfparity.errors import UserError
-from pytest_perfparity.files.strict_json import load_json
-from pytest_perfparity.files.text import CONFLICT, refuse_git_leftovers, unreadable
-from pytest_perfparity.logs.formats import (
-    golden_values,
-    inferencex,
-    maxtext,
-    megatron,
-    nemo_rl,
-    plain,
-    serving,
-    torchtitan,
-    trainer_state,
-)
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.files.strict_json import load_json
+from pytest_perfparity.core.files.text import CONFLICT, refuse_git_leftovers, unreadable
+from pytest_perfparity.logs.formats import plain
+from pytest_perfparity.logs.log_file import LARGEST_DOCUMENT, LogFile, without_colours
 from pytest_perfparity.logs.run import Recorder, Run
-from pytest_perfparity.logs.source import LARGEST_DOCUMENT, Source, without_colours
 
-LOG_FORMATS: tuple[Any, ...] = (megatron, torchtitan, maxtext)
-JSON_FORMATS: tuple[Any, ...] = (golden_values, nemo_rl, trainer_state, serving, inferencex)
+
+@dataclass(frozen=True)
+class LogFormats:
+    text: tuple[Any, ...]
+    json: tuple[Any, ...]
+
 
 _STARTS_AS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 
 
 @dataclass(frozen=True)
-class Reading:
+class LogContents:
     format: str
     #: All of the file's runs, or only the last.
     runs: list[Run]
     count: int
 
 
-def read_runs(path: Path, label: str, keep_all: bool = False) -> Reading:
+def read_log(path: Path, label: str, formats: LogFormats, keep_all: bool = False) -> LogContents:
     try:
-        source = Source(path)
+        source = LogFile(path)
         recorder = Recorder(keep_all)
-        name = _read(source, recorder)
+        name = _read(source, recorder, formats)
         recorder.place_memory()
     except OSError as error:
         raise unreadable(label, error) from None
@@ -49,14 +43,16 @@ def read_runs(path: Path, label: str, keep_all: bool = False) -> Reading:
         raise UserError(f"{label}: {str(error).removeprefix(': ')}") from None
     if not recorder.runs:
         refuse_git_leftovers(source.head, label)
-        names = "; ".join(module.NAME for module in (*LOG_FORMATS, *JSON_FORMATS, plain))
-        raise UserError(f"{label}: holds no step or result in a known format. The formats are: {names}")
+        names = "; ".join(module.NAME for module in (*formats.text, *formats.json, plain))
+        raise UserError(
+            f"{label}: holds no step or result in a known format. The formats are: {names}"
+        )
     if source.is_cut:
         recorder.fault("the gzip file", "is cut off or damaged")
-    return Reading(name, recorder.runs, recorder.count)
+    return LogContents(name, recorder.runs, recorder.count)
 
 
-def _read(source: Source, recorder: Recorder) -> str:
+def _read(source: LogFile, recorder: Recorder, formats: LogFormats) -> str:
     if header := plain.find_header(source):
         refuse_git_leftovers(source.head, "")
         plain.read_csv(source, header, recorder)
@@ -64,23 +60,23 @@ def _read(source: Source, recorder: Recorder) -> str:
     failure = None
     if _STARTS_AS_JSON.match(source.head):
         try:
-            name = _read_json(source, recorder)
+            name = _read_json(source, recorder, formats)
             if recorder.runs:
                 return name
         except UserError as error:
             if recorder.runs:
                 raise
             failure = error  # unless it is a log that begins by printing its config
-    name = _read_log(source, recorder)
+    name = _read_log(source, recorder, formats)
     if failure and not recorder.runs:
         refuse_git_leftovers(source.head, "")
         raise failure
     return name
 
 
-def _read_log(source: Source, recorder: Recorder) -> str:
+def _read_log(source: LogFile, recorder: Recorder, formats: LogFormats) -> str:
     """Every reader sees the lines until one finds a step. The file is then that one's."""
-    readers = {module: module.Reader(recorder) for module in LOG_FORMATS}
+    readers = {module: module.Reader(recorder) for module in formats.text}
     has_cue = re.compile("|".join(module.CUE for module in readers)).search
     for line in source.lines():
         if has_cue(line):
@@ -93,11 +89,14 @@ def _read_log(source: Source, recorder: Recorder) -> str:
     return str(next(iter(readers)).NAME)
 
 
-def _read_json(source: Source, recorder: Recorder) -> str:
+def _read_json(source: LogFile, recorder: Recorder, formats: LogFormats) -> str:
     lines = enumerate(source.lines(LARGEST_DOCUMENT), 1)
     if not _is_object(next(line for _, line in lines if line.strip())):
         document = load_json(source.text(), "")
-        names = [_read_object(entry, recorder) for entry in (document if isinstance(document, list) else [document])]
+        names = [
+            _read_object(entry, recorder, formats)
+            for entry in (document if isinstance(document, list) else [document])
+        ]
         return max(names, default="")
     name = ""
     for number, line in enumerate(source.lines(LARGEST_DOCUMENT), 1):
@@ -107,10 +106,12 @@ def _read_json(source: Source, recorder: Recorder) -> str:
             try:
                 if line.startswith("<<<<<<<"):
                     raise UserError(CONFLICT)
-                name = _read_object(load_json(line, ""), recorder) or name
+                name = _read_object(load_json(line, ""), recorder, formats) or name
             except UserError as error:
                 raise UserError(f"line {number}: {str(error).removeprefix(': ')}") from None
-        elif recorder.runs and recorder.run.figures:  # a killed job may leave half a step, but this was a whole run
+        elif (
+            recorder.runs and recorder.run.figures
+        ):  # a killed job may leave half a step, but this was a whole run
             recorder.fault("the last result", f"is cut off, at line {number}")
     return name
 
@@ -122,9 +123,11 @@ def _is_object(line: str) -> bool:
         return False
 
 
-def _read_object(document: object, recorder: Recorder) -> str:
+def _read_object(document: object, recorder: Recorder, formats: LogFormats) -> str:
     if not isinstance(document, dict):
         return ""
     if plain.read_row(document, recorder):
         return "plain JSON Lines"
-    return next((str(module.NAME) for module in JSON_FORMATS if module.read(document, recorder)), "")
+    return next(
+        (str(module.NAME) for module in formats.json if module.read(document, recorder)), ""
+    )

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from pytest_perfparity.errors import UserError
+from pytest_perfparity.core.errors import UserError
 
 #: The plain format's columns after `step`: seconds, per GPU, a fraction, bytes.
 METRICS = ("step_time", "tokens_per_s_per_gpu", "tflops_per_s_per_gpu", "mfu", "memory", "loss")
@@ -41,16 +41,30 @@ class Run:
         return (None if value == _NONE else value for value in self.columns[metric])
 
     def points(self, metric: str) -> Iterator[tuple[int, float]]:
-        return ((step, v) for step, v in zip(self.steps, self.columns.get(metric, ()), strict=False) if v != _NONE)
+        return (
+            (step, v)
+            for step, v in zip(self.steps, self.columns.get(metric, ()), strict=False)
+            if v != _NONE
+        )
 
     def sample(self, metric: str, most: int) -> Series:
         """The metric at evenly spaced steps, with its last and its largest value."""
         column = self.columns.get(metric, ())
         count = sum(value != _NONE for value in column)
         stride = -(-count // most) or 1
-        stride += stride > 1 and stride % 2 == 0  # so that it does not fall in step with a checkpoint interval
-        peak = max(self.points(metric), key=lambda point: point[1], default=None) if metric == "memory" else None
-        kept = (p for n, p in enumerate(self.points(metric)) if n % stride == 0 or n == count - 1 or p == peak)
+        stride += (
+            stride > 1 and stride % 2 == 0
+        )  # so that it does not fall in step with a checkpoint interval
+        peak = (
+            max(self.points(metric), key=lambda point: point[1], default=None)
+            if metric == "memory"
+            else None
+        )
+        kept = (
+            p
+            for n, p in enumerate(self.points(metric))
+            if n % stride == 0 or n == count - 1 or p == peak
+        )
         return dict(kept)
 
 
@@ -118,7 +132,11 @@ class Recorder:
         """Memory whose step has no line, or whose line came late, still counts for the peak."""
         steps = self.run.steps if self.runs else ()
         for step in [step for step in self._waiting_memory if steps and step <= up_to]:
-            self._merge(min(bisect_left(steps, step), len(steps) - 1), "memory", self._waiting_memory.pop(step))
+            self._merge(
+                min(bisect_left(steps, step), len(steps) - 1),
+                "memory",
+                self._waiting_memory.pop(step),
+            )
 
     def add_series(self, series: Mapping[str, Series]) -> None:
         for step in sorted({step for points in series.values() for step in points}):
@@ -140,7 +158,9 @@ class Recorder:
         run = self.run
         if len(run.steps) >= MOST_STEPS:
             self._thin(run)
-        elif self._seen % self._stride:  # the last step so far, which stayed only because it was the last
+        elif (
+            self._seen % self._stride
+        ):  # the last step so far, which stayed only because it was the last
             self._hand_on(run, len(run.steps) - 1)
             run.steps.pop()
             for column in run.columns.values():
@@ -176,7 +196,9 @@ class Recorder:
         if known == _NONE or (metric == "loss" and not math.isfinite(value)):
             column[row] = value
         elif metric != "loss":
-            column[row] = max(known, value) if metric in ("step_time", "memory") else min(known, value)
+            column[row] = (
+                max(known, value) if metric in ("step_time", "memory") else min(known, value)
+            )
 
 
 def number_in(value: object, where: str) -> float | None:

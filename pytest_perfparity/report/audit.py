@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from pytest_perfparity.plans import SuitePlan
+from pytest_perfparity.core.plans import SuitePlan
+from pytest_perfparity.core.results import CheckId, Problem, Result, Status
+from pytest_perfparity.core.wording import comma_list
 from pytest_perfparity.report.model import Report
-from pytest_perfparity.results import CheckId, Problem, Result, Status
-from pytest_perfparity.words import listing
 
 
 def audit(report: Report) -> list[Problem]:
@@ -13,10 +13,18 @@ def audit(report: Report) -> list[Problem]:
     for suite in report.suites:
         results = [result for result in report.results if result.suite == suite.name]
         if report.ran_all_of(suite) and all(result.status is Status.SKIPPED for result in results):
-            problems.append(Problem("all-skipped", f"{suite.name}: every check was skipped, so nothing was guarded"))
+            problems.append(
+                Problem(
+                    "all-skipped", f"{suite.name}: every check was skipped, so nothing was guarded"
+                )
+            )
         else:
             problems += _idle_checks(suite, results, report)
-        problems += [Problem("stale-waiver", message) for message, certain in idle_waivers(suite, report) if certain]
+        problems += [
+            Problem("stale-waiver", message)
+            for message, certain in idle_waivers(suite, report)
+            if certain
+        ]
     return [problem for problem in problems if problem not in report.problems]
 
 
@@ -25,7 +33,9 @@ def _idle_checks(suite: SuitePlan, results: list[Result], report: Report) -> Ite
         if check == "legacy" and report.legacy_ref:
             continue  # a whole suite may be new
         planned = sum(check in case.checks for case in suite.cases)
-        skipped = sum(result.check == check and result.status is Status.SKIPPED for result in results)
+        skipped = sum(
+            result.check == check and result.status is Status.SKIPPED for result in results
+        )
         if skipped == planned:
             cause = "skipped every case" if planned else "applies to no case"
             fix = "give it a case to judge, or take it out of the settings"
@@ -40,23 +50,36 @@ def idle_waivers(suite: SuitePlan, report: Report) -> Iterator[tuple[str, bool]]
         named = list(filter(waiver.names, suite.check_ids()))
         if index in used or not all(check in results for check in named):
             continue
-        scope = f"{waiver.check} {listing(waiver.paths)}".strip() + (
-            f" in {listing(waiver.cases)}" if waiver.cases else ""
+        scope = f"{waiver.check} {comma_list(waiver.paths)}".strip() + (
+            f" in {comma_list(waiver.cases)}" if waiver.cases else ""
         )
         subject = f"{suite.name}: the waiver for {scope} ({waiver.reason})"
         # `legacy` is the hook in one run and a revision in another, and a waiver is written for one of them.
-        for_other_side = waiver.check == "legacy" and ("legacy" in suite.configured) == bool(report.legacy_ref)
+        for_other_side = waiver.check == "legacy" and ("legacy" in suite.configured) == bool(
+            report.legacy_ref
+        )
         if waiver.expired:
-            yield f"{subject} expired on {waiver.until}; mend the difference and delete it, or move its date", True
+            yield (
+                f"{subject} expired on {waiver.until}; mend the difference and delete it, or move its date",
+                True,
+            )
         elif for_other_side:
-            yield f"{subject} covered nothing; it may be meant for a run with another legacy side", False
+            yield (
+                f"{subject} covered nothing; it may be meant for a run with another legacy side",
+                False,
+            )
         elif not _were_judged(named, results, is_suite_wide=not waiver.cases):
             yield f"{subject} covered nothing, but not every check that it is for was judged", False
         else:
-            yield f"{subject} {'covers nothing' if named else 'names no check that exists'}; delete it", True
+            yield (
+                f"{subject} {'covers nothing' if named else 'names no check that exists'}; delete it",
+                True,
+            )
 
 
-def _were_judged(checks: list[CheckId], results: dict[CheckId, Result], is_suite_wide: bool) -> bool:
+def _were_judged(
+    checks: list[CheckId], results: dict[CheckId, Result], is_suite_wide: bool
+) -> bool:
     def is_judged(check: CheckId) -> bool:
         return check in results and results[check].status not in (Status.SKIPPED, Status.ERROR)
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from pytest_perfparity.paths import ROOT
-from pytest_perfparity.report.values import show_difference
-from pytest_perfparity.results import CheckId, Difference, GoldenChange
+from pytest_perfparity.core.config_paths import ROOT
+from pytest_perfparity.core.results import CheckId, Difference, GoldenChange
+from pytest_perfparity.report.values import format_difference
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Cause:
         for case, difference in self.hits:
             change = repr(difference)
             if change not in shown:
-                shown[change] = show_difference(difference, width, percent)
+                shown[change] = format_difference(difference, width, percent)
             cases_by_change.setdefault(change, []).append(case)
         variants = [(shown[change], cases) for change, cases in cases_by_change.items()]
         return sorted(variants, key=lambda variant: -len(variant[1]))
@@ -37,9 +37,13 @@ def causes_of(found: Iterable[tuple[CheckId, Iterable[Difference]]]) -> list[Cau
     hits: dict[tuple[str, str, str], list[tuple[str, Difference]]] = {}
     for check, differences in found:
         for difference in differences:
-            hits.setdefault((check.suite, check.check, difference.path), []).append((check.case, difference))
+            hits.setdefault((check.suite, check.check, difference.path), []).append(
+                (check.case, difference)
+            )
     causes = [Cause(*key, of_cause) for key, of_cause in hits.items()]
-    return sorted(causes, key=lambda cause: (-len(cause.cases), cause.suite, cause.check, cause.path))
+    return sorted(
+        causes, key=lambda cause: (-len(cause.cases), cause.suite, cause.check, cause.path)
+    )
 
 
 def golden_causes(changes: Iterable[GoldenChange]) -> list[Cause]:

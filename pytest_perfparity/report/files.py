@@ -6,14 +6,14 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from types import MappingProxyType
 
-from pytest_perfparity.errors import UserError
-from pytest_perfparity.files.strict_json import load_json
-from pytest_perfparity.files.table import is_integer
-from pytest_perfparity.files.text import read_text, write_atomically
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.files.strict_json import load_json
+from pytest_perfparity.core.files.table import is_integer
+from pytest_perfparity.core.files.text import read_text, write_atomically
+from pytest_perfparity.core.results import Problem
 from pytest_perfparity.report.html.page import render_html
 from pytest_perfparity.report.markdown import render_markdown
 from pytest_perfparity.report.model import FORMAT, Report
-from pytest_perfparity.results import Problem
 
 LARGEST_REPORT = 2**30
 
@@ -29,7 +29,9 @@ RENDERERS: Mapping[str, Callable[[Report], str]] = MappingProxyType(
 
 def check_report_path(path: Path) -> None:
     if path.suffix.lower() not in RENDERERS:
-        raise UserError(f"{os.path.relpath(path)}: a report's name must end in one of {', '.join(RENDERERS)}")
+        raise UserError(
+            f"{os.path.relpath(path)}: a report's name must end in one of {', '.join(RENDERERS)}"
+        )
 
 
 def write_report(report: Report, path: Path) -> None:
@@ -48,7 +50,11 @@ def read_report(path: Path) -> Report:
     try:
         report = Report.from_json(data)
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
-        raise UserError(f"{path}: is a damaged report, or one from a later release ({error!r}); {fix}") from None
+        raise UserError(
+            f"{path}: is a damaged report, or one from a later release ({error!r}); {fix}"
+        ) from None
     if report.complete and data.get("complete") is False:
-        report.problems.append(Problem("shards", f"{path.name} says that it is not complete, but not what it lacks"))
+        report.problems.append(
+            Problem("shards", f"{path.name} says that it is not complete, but not what it lacks")
+        )
     return report

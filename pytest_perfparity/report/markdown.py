@@ -8,12 +8,12 @@ import re
 from collections.abc import Iterator
 from itertools import groupby
 
-from pytest_perfparity.report.digest import Digest, Entry, Section
+from pytest_perfparity.core.escaping import escape_control_chars
+from pytest_perfparity.core.results import Status
+from pytest_perfparity.core.wording import pluralize, shorten
 from pytest_perfparity.report.model import Report
+from pytest_perfparity.report.outline import Entry, ReportOutline, Section
 from pytest_perfparity.report.plots import trend_lines
-from pytest_perfparity.report.values import visible
-from pytest_perfparity.results import Status
-from pytest_perfparity.words import count_of, shortened
 
 #: GitHub's limit for a comment, less room for the marker that identifies it.
 COMMENT_LIMIT = 65_536 - 300
@@ -25,12 +25,14 @@ _UNFOLDED_ENTRIES = 8
 _VALUE_WIDTH = 100
 _LONGEST_TEXT = 600
 _MOST_TABLE_ROWS = 60
-_PLAIN_WORD = re.compile(r"\(?(?:[A-Za-z]+(?:['-][A-Za-z]+)*[,.;:?]?|[+-]?\d+(?:[,.]\d+)*%?[,;]?)(?:\)[,.;:]?)?|·")
+_PLAIN_WORD = re.compile(
+    r"\(?(?:[A-Za-z]+(?:['-][A-Za-z]+)*[,.;:?]?|[+-]?\d+(?:[,.]\d+)*%?[,;]?)(?:\)[,.;:]?)?|·"
+)
 
 
 def render_markdown(report: Report, limit: int = COMMENT_LIMIT) -> str:
     for entries, variants, cases in _DETAIL_LEVELS:
-        digest = Digest(report, entries, variants, _VALUE_WIDTH)
+        digest = ReportOutline(report, entries, variants, _VALUE_WIDTH)
         markdown = "\n".join(_lines(digest, entries, cases))
         if len(markdown.encode()) <= limit:
             return markdown
@@ -38,7 +40,7 @@ def render_markdown(report: Report, limit: int = COMMENT_LIMIT) -> str:
 
 
 def code(value: str) -> str:
-    value = visible(shortened(value, _LONGEST_TEXT)).replace("\n", "\\n")
+    value = escape_control_chars(shorten(value, _LONGEST_TEXT)).replace("\n", "\\n")
     fence = "`" * (max(map(len, re.findall("`+", value)), default=0) + 1)
     padding = " " if not value or value[0] in "` " or value[-1] in "` " else ""
     return f"{fence}{padding}{value}{padding}{fence}"
@@ -46,9 +48,11 @@ def code(value: str) -> str:
 
 def text(value: str) -> str:
     """Prose as it reads, with all but plain words and numbers in code spans."""
-    words = shortened(value, _LONGEST_TEXT).split()
+    words = shorten(value, _LONGEST_TEXT).split()
     runs = groupby(words, lambda word: _PLAIN_WORD.fullmatch(word) is not None)
-    rendered = " ".join(" ".join(run) if is_plain else _quoted(" ".join(run)) for is_plain, run in runs)
+    rendered = " ".join(
+        " ".join(run) if is_plain else _quoted(" ".join(run)) for is_plain, run in runs
+    )
     return re.sub(r"^(\d+)\)", r"\1\\)", rendered)  # `1)` would start a list
 
 
@@ -59,11 +63,11 @@ def _quoted(words: str) -> str:
     return code(words)
 
 
-def _heading(digest: Digest) -> str:
+def _heading(digest: ReportOutline) -> str:
     return f"### {_MARKS[digest.verdict]} perfparity {digest.verdict}: {digest.totals()}"
 
 
-def _lines(digest: Digest, most_entries: int, most_cases: int) -> Iterator[str]:
+def _lines(digest: ReportOutline, most_entries: int, most_cases: int) -> Iterator[str]:
     yield from (_heading(digest), "")
     for warning in filter(None, (digest.coverage(), digest.golden_totals())):
         yield from (f"**{text(warning)}**", "")
@@ -81,14 +85,24 @@ def _section(section: Section, most_entries: int, most_cases: int) -> Iterator[s
     # Collection errors come uncut from the digest, and must fit here all the same.
     entries = [list(_entry(entry, most_cases)) for entry in section.entries[:most_entries]]
     if left_out := section.total - len(entries):
-        entries.append([f"- …and {left_out:,} more, left out to fit; the JSON and HTML reports hold all."])
+        entries.append(
+            [f"- …and {left_out:,} more, left out to fit; the JSON and HTML reports hold all."]
+        )
     title = f"{section.title} ({section.total:,})"
     if section.tone in (Status.PASSED, Status.SKIPPED, Status.WAIVED):
         yield from _folded(title, [line for entry in entries for line in entry])
         return
-    yield from (f"#### {title}", "", *(line for entry in entries[:_UNFOLDED_ENTRIES] for line in entry), "")
+    yield from (
+        f"#### {title}",
+        "",
+        *(line for entry in entries[:_UNFOLDED_ENTRIES] for line in entry),
+        "",
+    )
     if rest := entries[_UNFOLDED_ENTRIES:]:
-        yield from _folded(f"{section.total - _UNFOLDED_ENTRIES:,} more", [line for entry in rest for line in entry])
+        yield from _folded(
+            f"{section.total - _UNFOLDED_ENTRIES:,} more",
+            [line for entry in rest for line in entry],
+        )
 
 
 def _entry(entry: Entry, most_cases: int) -> Iterator[str]:
@@ -105,14 +119,14 @@ def _entry(entry: Entry, most_cases: int) -> Iterator[str]:
     if details := [*rest, *trend_lines(entry.trend), *entry.details]:
         yield from (f"  {line}" for line in _block(details))
     if most_cases and len(entry.cases) > 3:
-        names = [shortened(case, 200) for case in entry.cases[:most_cases]]
+        names = [shorten(case, 200) for case in entry.cases[:most_cases]]
         if left_out := len(entry.cases) - len(names):
             names.append(f"…and {left_out:,} more")
         yield from (f"  {line}".rstrip() for line in ("", *_folded(entry.size, _block(names))))
 
 
 def _block(lines: list[str]) -> list[str]:
-    content = visible(shortened("\n".join(lines), 40 * _LONGEST_TEXT))
+    content = escape_control_chars(shorten("\n".join(lines), 40 * _LONGEST_TEXT))
     fence = "`" * max(3, max(map(len, re.findall("`+", content)), default=0) + 1)
     return [fence, *content.split("\n"), fence]
 
@@ -121,12 +135,14 @@ def _folded(summary: str, lines: list[str]) -> Iterator[str]:
     yield from (f"<details><summary>{summary}</summary>", "", *lines, "", "</details>", "")
 
 
-def _counts(digest: Digest) -> Iterator[str]:
+def _counts(digest: ReportOutline) -> Iterator[str]:
     statuses, rows = digest.table()
     yield f"| suite | check | {' | '.join(statuses)} |"
     yield "|---|---|" + "--:|" * len(statuses)
     for names, counts in list(rows.items())[:_MOST_TABLE_ROWS]:
-        labels = [code(re.sub(r"[^\w.-]", "?", name)) for name in names]  # a JSON report may come from anywhere
+        labels = [
+            code(re.sub(r"[^\w.-]", "?", name)) for name in names
+        ]  # a JSON report may come from anywhere
         yield f"| {' | '.join([*labels, *(f'{counts[status]:,}' if counts[status] else '' for status in statuses)])} |"
     if len(rows) > _MOST_TABLE_ROWS:
-        yield from ("", f"…and {count_of(len(rows) - _MOST_TABLE_ROWS, 'more row')}.")
+        yield from ("", f"…and {pluralize(len(rows) - _MOST_TABLE_ROWS, 'more row')}.")

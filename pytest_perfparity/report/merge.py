@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from pytest_perfparity.plans import SuitePlan
+from pytest_perfparity.core.plans import SuitePlan
+from pytest_perfparity.core.results import CheckId, Problem, Result
+from pytest_perfparity.core.wording import comma_list
 from pytest_perfparity.report.audit import audit
 from pytest_perfparity.report.model import Report
-from pytest_perfparity.results import CheckId, Problem, Result
-from pytest_perfparity.words import listing
 
 
 def merge(shards: Sequence[Report]) -> Report:
@@ -20,16 +20,18 @@ def merge(shards: Sequence[Report]) -> Report:
                 results[result.id] = result
         for suite in shard.suites:
             if set(suites.setdefault(suite.name, suite).check_ids()) != set(suite.check_ids()):
-                message = (
-                    f"{suite.name}: the shards found different checks; run all with one checkout and the same flags"
-                )
+                message = f"{suite.name}: the shards found different checks; run all with one checkout and the same flags"
                 problems.append(Problem("shards", message))
     for what, values in (
         ("commits", {(shard.commit or "unknown")[:10] for shard in shards}),
         ("legacy revisions", {shard.legacy_ref for shard in shards if shard.legacy_ref}),
     ):
         if len(values) > 1:
-            problems.append(Problem("shards", f"the shards come from different {what}: {listing(sorted(values))}"))
+            problems.append(
+                Problem(
+                    "shards", f"the shards come from different {what}: {comma_list(sorted(values))}"
+                )
+            )
 
     merged = replace(
         shards[0],
@@ -40,7 +42,9 @@ def merge(shards: Sequence[Report]) -> Report:
         notes=list(dict.fromkeys(note for shard in shards for note in shard.notes)),
         legacy_ref=next((shard.legacy_ref for shard in shards if shard.legacy_ref), None),
         base=next((shard.base for shard in shards if shard.base), None),
-        golden_changes=list({(c.suite, c.case): c for shard in shards for c in shard.golden_changes}.values()),
+        golden_changes=list(
+            {(c.suite, c.case): c for shard in shards for c in shard.golden_changes}.values()
+        ),
     )
     merged.sort()
     merged.problems += audit(merged)

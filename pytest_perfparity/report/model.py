@@ -4,9 +4,16 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
-from pytest_perfparity.plans import CasePlan, SuitePlan
+from pytest_perfparity.core.plans import CasePlan, SuitePlan
+from pytest_perfparity.core.results import (
+    CheckId,
+    Difference,
+    GoldenChange,
+    Problem,
+    Result,
+    Status,
+)
 from pytest_perfparity.report.causes import Cause, causes_of, golden_causes
-from pytest_perfparity.results import CheckId, Difference, GoldenChange, Problem, Result, Status
 
 FORMAT = 1
 
@@ -63,13 +70,22 @@ class Report:
             "complete": self.complete,
             "commit": self.commit,
             "counts": {status.value: count for status, count in self.counts().items()},
-            "problems": [{"kind": problem.kind, "message": problem.message} for problem in self.problems],
+            "problems": [
+                {"kind": problem.kind, "message": problem.message} for problem in self.problems
+            ],
             "causes": [
-                {"suite": cause.suite, "check": cause.check, "path": cause.path, "cases": cause.cases}
+                {
+                    "suite": cause.suite,
+                    "check": cause.check,
+                    "path": cause.path,
+                    "cases": cause.cases,
+                }
                 for cause in causes_of((result.id, result.differences) for result in self.results)
             ],
             "base": self.base,
-            "golden_changes": [_golden_cause_to_json(cause) for cause in golden_causes(self.golden_changes)],
+            "golden_changes": [
+                _golden_cause_to_json(cause) for cause in golden_causes(self.golden_changes)
+            ],
             "root": self.root,
             "removed": self.removed,
             "legacy_ref": self.legacy_ref,
@@ -89,7 +105,10 @@ class Report:
         return cls(
             suites or (_plan_of(results) if data.get("complete") else []),
             results,
-            [Problem(str(problem["kind"]), str(problem["message"])) for problem in data.get("problems", ())],
+            [
+                Problem(str(problem["kind"]), str(problem["message"]))
+                for problem in data.get("problems", ())
+            ],
             commit=optional_text("commit"),
             command=str(data.get("command", "")),
             removed=list(map(str, data.get("removed", ()))),
@@ -113,9 +132,16 @@ def _plan_of(results: list[Result]) -> list[SuitePlan]:
 
 
 def _golden_cause_to_json(cause: Cause) -> dict[str, Any]:
-    entry: dict[str, Any] = {"suite": cause.suite, "path": cause.path, "cases": cause.cases, "kind": cause.check}
+    entry: dict[str, Any] = {
+        "suite": cause.suite,
+        "path": cause.path,
+        "cases": cause.cases,
+        "kind": cause.check,
+    }
     if cause.check == "changed":
-        entry["changes"] = [{"case": case, **difference.to_json()} for case, difference in cause.hits]
+        entry["changes"] = [
+            {"case": case, **difference.to_json()} for case, difference in cause.hits
+        ]
     return entry
 
 
@@ -123,7 +149,9 @@ def _golden_changes_from_json(entries: list[dict[str, Any]]) -> list[GoldenChang
     found: dict[tuple[str, str, str], list[Difference]] = {}
     for entry in entries:
         kind = str(entry.get("kind", "changed"))
-        for change in entry.get("changes") or [{"case": case, "path": entry["path"]} for case in entry["cases"]]:
+        for change in entry.get("changes") or [
+            {"case": case, "path": entry["path"]} for case in entry["cases"]
+        ]:
             of_case = found.setdefault((str(entry["suite"]), str(change["case"]), kind), [])
             of_case += [Difference.from_json(change)] if kind == "changed" else []
     return [GoldenChange(*key, tuple(differences)) for key, differences in sorted(found.items())]

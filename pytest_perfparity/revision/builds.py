@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from pytest_perfparity.errors import UserError
+from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.snapshot.capture import Snapshot
 
 
@@ -47,7 +47,11 @@ class Builds:
 
     def snapshot(self, suite: str, case: str) -> Snapshot:
         builds = self.suites.get(suite, SuiteBuilds())
-        if error := self.fault or builds.errors.get(case) or (case not in builds.cases and builds.blind_spot):
+        if (
+            error := self.fault
+            or builds.errors.get(case)
+            or (case not in builds.cases and builds.blind_spot)
+        ):
             raise UserError(f"at {self.label}: {error}")
         if case in builds.lost:
             raise UserError(

@@ -5,11 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from pytest_perfparity.errors import UserError
-from pytest_perfparity.git import git, git_line, repository_of, resolve
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.git import git, git_line, repository_of, resolve
 
 # With these on, even an index of our own would leave files in .git, or leave out part of the tree.
-_PLAIN_INDEX = ("-c", "core.splitIndex=false", "-c", "core.sparseCheckout=false", "-c", "core.fsmonitor=false")
+_PLAIN_INDEX = (
+    "-c",
+    "core.splitIndex=false",
+    "-c",
+    "core.sparseCheckout=false",
+    "-c",
+    "core.fsmonitor=false",
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +53,17 @@ class Checkout:
         # Not `git worktree`, which registers itself, nor `git archive`, which obeys export-ignore.
         (folder / ".git").mkdir(parents=True)  # marks the top, for the <repository> placeholder
         for number, tree in enumerate(self._trees):
-            variables = {"GIT_INDEX_FILE": str(scratch / f"index{number}"), "GIT_LFS_SKIP_SMUDGE": "1"}
+            variables = {
+                "GIT_INDEX_FILE": str(scratch / f"index{number}"),
+                "GIT_LFS_SKIP_SMUDGE": "1",
+            }
             prefix = f"--prefix={(folder / tree.place).as_posix()}/"
             git(tree.repository, *_PLAIN_INDEX, "read-tree", tree.commit, variables=variables)
-            git(tree.repository, *_PLAIN_INDEX, "checkout-index", "--all", prefix, variables=variables)
+            git(
+                tree.repository,
+                *_PLAIN_INDEX,
+                "checkout-index",
+                "--all",
+                prefix,
+                variables=variables,
+            )

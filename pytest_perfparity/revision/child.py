@@ -6,33 +6,45 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from pytest_perfparity.errors import UserError, describe_exception
-from pytest_perfparity.gate.comparing import ComparingSuite
-from pytest_perfparity.gate.project import MissingModule, Options, Project
-from pytest_perfparity.gate.skips import skip_reason
+from pytest_perfparity.core.errors import UserError, format_exception
+from pytest_perfparity.engine.project import MissingModule, Options, Project
+from pytest_perfparity.engine.settings import Settings
+from pytest_perfparity.engine.skips import skip_reason
+from pytest_perfparity.engine.snapshot_suite import SnapshotSuite
+from pytest_perfparity.engine.suite_settings import SuiteSettings
+from pytest_perfparity.goldens.store import case_name_of
 from pytest_perfparity.revision.builds import Builds, Request, SuiteBuilds
-from pytest_perfparity.revision.imports import Redirect
-from pytest_perfparity.settings.load import Settings, load_settings
-from pytest_perfparity.settings.recipes import RecipeSettings
-from pytest_perfparity.settings.suite import SuiteSettings
-from pytest_perfparity.snapshot.store import case_of
-from pytest_perfparity.suites import find_suites
+from pytest_perfparity.revision.imports import ImportRedirect
+from pytest_perfparity.suites.recipes.settings import RecipeSettings
+from pytest_perfparity.suites.registry import find_suites
+from pytest_perfparity.suites.settings_file import load_settings
 
 
 def main(request_file: str, answer_file: str) -> None:
-    Path(answer_file).write_bytes(pickle.dumps(build_all(pickle.loads(Path(request_file).read_bytes()))))
+    Path(answer_file).write_bytes(
+        pickle.dumps(build_all(pickle.loads(Path(request_file).read_bytes())))
+    )
 
 
 def build_all(request: Request) -> Builds:
     todays = load_settings(request.settings_file)
     suites = tuple(filter(None, (suite.new_side() for suite in todays.suites)))
     hooks = [*filter(None, [todays.setup]), *(hook for suite in suites for hook in suite.hooks())]
-    redirect = Redirect(request.today, request.then, todays.root.resolve(), {hook.partition(":")[0] for hook in hooks})
+    redirect = ImportRedirect(
+        request.today,
+        request.then,
+        todays.root.resolve(),
+        {hook.partition(":")[0] for hook in hooks},
+    )
     redirect.install([*map(str, todays.pythonpath), *request.search_path])
     root = request.then / todays.root.resolve().relative_to(request.today)
     root.mkdir(parents=True, exist_ok=True)
     settings = replace(
-        todays, file=root / todays.file.name, golden=redirect.moved(todays.golden), pythonpath=(), suites=suites
+        todays,
+        file=root / todays.file.name,
+        golden=redirect.moved(todays.golden),
+        pythonpath=(),
+        suites=suites,
     )
 
     builds, project = Builds(), Project(settings, Options())
@@ -40,7 +52,7 @@ def build_all(request: Request) -> Builds:
         project.open()
         project.settings = _without_absent_modules(settings, project, redirect, request.then)
         for name, suite in find_suites(project).items():
-            assert isinstance(suite, ComparingSuite)
+            assert isinstance(suite, SnapshotSuite)
             builds.suites[name] = _build_suite(suite, request)
         project.close()
     except UserError as error:
@@ -53,7 +65,9 @@ def build_all(request: Request) -> Builds:
     return builds
 
 
-def _without_absent_modules(settings: Settings, project: Project, redirect: Redirect, then: Path) -> Settings:
+def _without_absent_modules(
+    settings: Settings, project: Project, redirect: ImportRedirect, then: Path
+) -> Settings:
     """A module that did not exist yet holds only new cases. One from outside the repository has no history."""
 
     def existed(name: str) -> bool:
@@ -63,8 +77,12 @@ def _without_absent_modules(settings: Settings, project: Project, redirect: Redi
             except MissingModule:
                 return False
             places = getattr(module, "__path__", None) or [module.__file__]
-            if name not in redirect.borrowed and not any(Path(place).is_relative_to(then) for place in places):
-                redirect.faults.append(f"{name} is not in this repository, so it would be compared with itself")
+            if name not in redirect.borrowed and not any(
+                Path(place).is_relative_to(then) for place in places
+            ):
+                redirect.faults.append(
+                    f"{name} is not in this repository, so it would be compared with itself"
+                )
         return name not in redirect.borrowed
 
     return replace(
@@ -78,9 +96,9 @@ def _without_absent_modules(settings: Settings, project: Project, redirect: Redi
     )
 
 
-def _build_suite(suite: ComparingSuite[SuiteSettings], request: Request) -> SuiteBuilds:
+def _build_suite(suite: SnapshotSuite[SuiteSettings], request: Request) -> SuiteBuilds:
     builds = SuiteBuilds(list(suite.cases), blind_spot="; ".join(suite.errors))
-    builds.lost = {case_of(name) for name in suite.store.others_than(builds.cases)}
+    builds.lost = {case_name_of(name) for name in suite.store.others_than(builds.cases)}
     for case in suite.cases:
         if request.wanted is not None and (suite.name, case) not in request.wanted:
             continue
@@ -92,7 +110,7 @@ def _build_suite(suite: ComparingSuite[SuiteSettings], request: Request) -> Suit
             if (reason := skip_reason(error, suite.skips, case)) is not None:
                 builds.skips[case] = reason
             else:
-                builds.errors[case] = suite.project.secrets.scrub(describe_exception(error))
+                builds.errors[case] = suite.project.secrets.scrub(format_exception(error))
     return builds
 
 

@@ -16,21 +16,27 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from pytest_perfparity.words import listing
+from pytest_perfparity.core.wording import comma_list
 
 _OWN_PACKAGE = Path(__file__).resolve().parents[1]
 
 
-class Redirect(MetaPathFinder):
+class ImportRedirect(MetaPathFinder):
     def __init__(self, today: Path, then: Path, root: Path, hook_modules: Collection[str]) -> None:
         """`today` and `then` are the tops of the two trees, and `root` is the project's folder in today's."""
         self._today, self._then = today, then
         self._hook_modules = hook_modules
         self._todays_path: list[str] = []
         prefixes = {Path(prefix).resolve() for prefix in (sys.prefix, sys.base_prefix)}
-        self._not_project = [_OWN_PACKAGE, then, *(prefix for prefix in prefixes if not today.is_relative_to(prefix))]
+        self._not_project = [
+            _OWN_PACKAGE,
+            then,
+            *(prefix for prefix in prefixes if not today.is_relative_to(prefix)),
+        ]
         # Where a package may be if it has moved since, or if today it is an installed copy.
-        self._usual_homes = [self.moved(folder / sub) for folder in (root, today) for sub in ("", "src")]
+        self._usual_homes = [
+            self.moved(folder / sub) for folder in (root, today) for sub in ("", "src")
+        ]
         #: The hooks modules that did not exist yet.
         self.borrowed: set[str] = set()
         self._opened: set[str] = set()
@@ -42,17 +48,27 @@ class Redirect(MetaPathFinder):
         sys.path[:] = [str(self.moved(Path(entry))) for entry in search_path]
         self._redirect_subprocesses()
         for module in list(sys.modules.values()):
-            self._note_if_todays(vars(module).get("__file__") if isinstance(module, ModuleType) else None)
+            self._note_if_todays(
+                vars(module).get("__file__") if isinstance(module, ModuleType) else None
+            )
         sys.meta_path.insert(0, self)
         sys.addaudithook(self._audit)
 
     def _redirect_subprocesses(self) -> None:
         """A builder may start the project's launcher, in a Python that this finder is not in."""
-        given = [str(self.moved(Path(entry))) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
+        given = [
+            str(self.moved(Path(entry)))
+            for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep)
+            if entry
+        ]
         if given:
             os.environ["PYTHONPATH"] = os.pathsep.join(given)
         # Ahead of an editable install, and not in `os.environ`, which a config may hold a copy of.
-        ours = [entry for entry in (*sys.path, *map(str, self._usual_homes)) if Path(entry).is_relative_to(self._then)]
+        ours = [
+            entry
+            for entry in (*sys.path, *map(str, self._usual_homes))
+            if Path(entry).is_relative_to(self._then)
+        ]
         os.putenv("PYTHONPATH", os.pathsep.join(dict.fromkeys([*given, *ours])))
 
     def is_todays(self, path: Path) -> bool:
@@ -62,21 +78,33 @@ class Redirect(MetaPathFinder):
         return not {"site-packages", "dist-packages"} & set(path.relative_to(self._today).parts)
 
     def moved(self, path: Path) -> Path:
-        return self._then / path.resolve().relative_to(self._today) if self.is_todays(path) else path
+        return (
+            self._then / path.resolve().relative_to(self._today) if self.is_todays(path) else path
+        )
 
     def find_spec(
         self, fullname: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        others = (finder for finder in sys.meta_path if finder is not self and hasattr(finder, "find_spec"))
-        spec = next(filter(None, (finder.find_spec(fullname, path, target) for finder in others)), None)
+        others = (
+            finder
+            for finder in sys.meta_path
+            if finder is not self and hasattr(finder, "find_spec")
+        )
+        spec = next(
+            filter(None, (finder.find_spec(fullname, path, target) for finder in others)), None
+        )
         if spec is not None and not self._is_todays_spec(spec):
             if path is None:
                 self._note_if_installed_copy(spec)
             return spec
-        todays = spec or PathFinder.find_spec(fullname, self._todays_path if path is None else self._back(path))
+        todays = spec or PathFinder.find_spec(
+            fullname, self._todays_path if path is None else self._back(path)
+        )
         if todays is None or not self._is_todays_spec(todays):
             return None
-        old = self._counterpart(todays) or (self._in_usual_homes(fullname) if path is None else None)
+        old = self._counterpart(todays) or (
+            self._in_usual_homes(fullname) if path is None else None
+        )
         if old is not None:
             return old
         if any(f"{module}.".startswith(f"{fullname}.") for module in self._hook_modules):
@@ -104,7 +132,9 @@ class Redirect(MetaPathFinder):
 
     def _borrow(self, todays: ModuleSpec) -> ModuleSpec | None:
         if not todays.has_location:
-            return _namespace(todays.name, [self.moved(Path(f)) for f in todays.submodule_search_locations or ()])
+            return _namespace(
+                todays.name, [self.moved(Path(f)) for f in todays.submodule_search_locations or ()]
+            )
         if todays.name not in self._hook_modules:
             # The package around a new hooks module: its own code is today's project, and must not run.
             return _namespace(todays.name, [self.moved(Path(todays.origin or "").parent)])
@@ -116,7 +146,9 @@ class Redirect(MetaPathFinder):
 
     def _note_if_installed_copy(self, spec: ModuleSpec) -> None:
         origin = Path(spec.origin or "")
-        is_installed = spec.has_location and bool({"site-packages", "dist-packages"} & set(origin.parts))
+        is_installed = spec.has_location and bool(
+            {"site-packages", "dist-packages"} & set(origin.parts)
+        )
         if is_installed and spec.name != _OWN_PACKAGE.name and self._in_usual_homes(spec.name):
             self.faults.append(
                 f"{spec.name} loads from an installed copy, which is the same on both sides; "
@@ -133,7 +165,12 @@ class Redirect(MetaPathFinder):
         """Call it after the builds. Reading a file of the working tree is a fault only if it has changed."""
         for path in list(map(Path, self._opened)):
             old = self.moved(path)
-            if old != path and old.is_file() and path.is_file() and not filecmp.cmp(old, path, shallow=False):
+            if (
+                old != path
+                and old.is_file()
+                and path.is_file()
+                and not filecmp.cmp(old, path, shallow=False)
+            ):
                 self.faults.append(
                     f"{path.resolve().relative_to(self._today).as_posix()} has changed, and was read from the working "
                     "tree; open it by a path from `__file__` or from the working directory"
@@ -143,10 +180,16 @@ class Redirect(MetaPathFinder):
         """Call it if a case was built. Today's hooks may hold the recipes themselves, as after a rename."""
         borrowed = {getattr(sys.modules.get(name), "__file__", None) for name in self.borrowed}
         opened = (self.moved(Path(name)) for name in list(self._opened))
-        in_project = (path for path in opened if path.is_relative_to(self._then) and not path.is_relative_to(golden))
-        if self.borrowed and not any(path.is_file() and str(path) not in borrowed for path in in_project):
+        in_project = (
+            path
+            for path in opened
+            if path.is_relative_to(self._then) and not path.is_relative_to(golden)
+        )
+        if self.borrowed and not any(
+            path.is_file() and str(path) not in borrowed for path in in_project
+        ):
             self.faults.append(
-                f"today's {listing(sorted(self.borrowed))} read nothing of that revision, so it would be compared "
+                f"today's {comma_list(sorted(self.borrowed))} read nothing of that revision, so it would be compared "
                 "with itself; if it was renamed, compare with a revision after the rename"
             )
 

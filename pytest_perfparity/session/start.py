@@ -9,22 +9,22 @@ from pathlib import Path
 
 import pytest
 
-from pytest_perfparity.errors import UserError
-from pytest_perfparity.gate.judge import without_secrets
-from pytest_perfparity.gate.project import Options, Project
-from pytest_perfparity.paths import parse_path
+from pytest_perfparity.core.config_paths import parse_path
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.results import Problem
+from pytest_perfparity.core.secrets import Secrets
+from pytest_perfparity.engine.project import Options, Project
+from pytest_perfparity.engine.runner import without_secrets
+from pytest_perfparity.goldens.history import GoldenHistory
 from pytest_perfparity.report.files import check_report_path
 from pytest_perfparity.report.model import Report
-from pytest_perfparity.results import Problem
-from pytest_perfparity.revision.history import History
-from pytest_perfparity.runs.profile import summary_of
-from pytest_perfparity.secrets import Secrets
-from pytest_perfparity.session.collection import Collection
+from pytest_perfparity.session.controller import ControllerPlugin
 from pytest_perfparity.session.legacy_ref import LegacyRef
 from pytest_perfparity.session.summary import Summary
-from pytest_perfparity.session.tally import Tally
-from pytest_perfparity.settings.load import OWN_FILE, find_settings, load_settings
-from pytest_perfparity.settings.runs import RunSettings
+from pytest_perfparity.session.worker import WorkerPlugin
+from pytest_perfparity.suites.runs.metrics import summarize_baseline
+from pytest_perfparity.suites.runs.settings import RunSettings
+from pytest_perfparity.suites.settings_file import OWN_FILE, find_settings, load_settings
 
 
 def start(config: pytest.Config, required: bool, update: bool) -> None:
@@ -44,7 +44,11 @@ def _settings_file(config: pytest.Config) -> Path | None:
     here = config.invocation_params.dir
     if given := config.option.perfparity_settings:
         return _absolute(here, given)
-    named = [_absolute(here, argument.partition("::")[0]) for argument in config.args if ".toml::" in argument]
+    named = [
+        _absolute(here, argument.partition("::")[0])
+        for argument in config.args
+        if ".toml::" in argument
+    ]
     return find_settings([*(file.parent for file in named), here, config.rootpath])
 
 
@@ -62,8 +66,10 @@ def _options(config: pytest.Config, update: bool) -> Options:
 
 def _register(config: pytest.Config, project: Project) -> None:
     file, here = project.settings.file, config.invocation_params.dir
-    node_id = Path(os.path.relpath(file, config.rootpath if file.is_relative_to(config.rootpath) else here)).as_posix()
-    collection = Collection(config, project, node_id, _take_selection(config, file))
+    node_id = Path(
+        os.path.relpath(file, config.rootpath if file.is_relative_to(config.rootpath) else here)
+    ).as_posix()
+    collection = WorkerPlugin(config, project, node_id, _take_selection(config, file))
     config.pluginmanager.register(collection, "perfparity-collection")
     additions: list[Callable[[Report], None]] = []
     if ref := config.option.perfparity_legacy_ref:
@@ -74,28 +80,47 @@ def _register(config: pytest.Config, project: Project) -> None:
         return  # an xdist worker only runs checks; the controller counts, writes and reports
 
     if base := config.option.perfparity_base:
-        additions.append(partial(_add_history, History(project.settings.golden, project.root, base), project.secrets))
+        additions.append(
+            partial(
+                _add_history,
+                GoldenHistory(project.settings.golden, project.root, base),
+                project.secrets,
+            )
+        )
     report_paths = [_absolute(here, path) for path in config.option.perfparity_report]
     for path in report_paths:
         check_report_path(path)
-    tally = Tally(project, collection, report_paths, _command(config), additions)
+    tally = ControllerPlugin(project, collection, report_paths, _command(config), additions)
     config.pluginmanager.register(tally, "perfparity-tally")
     config.pluginmanager.register(Summary(tally, node_id), "perfparity-summary")
 
 
-def _add_history(history: History, secrets: Secrets, report: Report) -> None:
-    summaries = {suite.name: summary_of for suite in report.suites if suite.kind == RunSettings.kind}
+def _add_history(history: GoldenHistory, secrets: Secrets, report: Report) -> None:
+    summaries = {
+        suite.name: summarize_baseline for suite in report.suites if suite.kind == RunSettings.kind
+    }
     try:
         changes, report.base = history.changes(summaries), history.label
-        report.golden_changes = [replace(c, differences=without_secrets(c.differences, secrets)) for c in changes]
+        report.golden_changes = [
+            replace(c, differences=without_secrets(c.differences, secrets)) for c in changes
+        ]
     except UserError as error:
         report.problems.append(Problem("base", str(error)))
 
 
 def _command(config: pytest.Config) -> str:
     """The command that runs the same gate again."""
-    values = {flag: config.getoption(flag) for flag in ("--perfparity-settings", "--perfparity-legacy-ref")}
-    return shlex.join(["pytest", "--perfparity-only", *(f"{flag}={value}" for flag, value in values.items() if value)])
+    values = {
+        flag: config.getoption(flag)
+        for flag in ("--perfparity-settings", "--perfparity-legacy-ref")
+    }
+    return shlex.join(
+        [
+            "pytest",
+            "--perfparity-only",
+            *(f"{flag}={value}" for flag, value in values.items() if value),
+        ]
+    )
 
 
 def _take_selection(config: pytest.Config, file: Path) -> list[str]:
@@ -106,7 +131,10 @@ def _take_selection(config: pytest.Config, file: Path) -> list[str]:
     selection, others = [], []
     for argument in config.args:
         path, _, below = argument.partition("::")
-        if file in (_absolute(config.invocation_params.dir, path), _absolute(config.rootpath, path)):
+        if file in (
+            _absolute(config.invocation_params.dir, path),
+            _absolute(config.rootpath, path),
+        ):
             selection.append(below)
         else:
             others.append(argument)

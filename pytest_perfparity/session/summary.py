@@ -5,23 +5,27 @@ from typing import Any
 
 import pytest
 
-from pytest_perfparity.github.actions import publish
-from pytest_perfparity.session.tally import Tally
+from pytest_perfparity.report.github.actions import publish
+from pytest_perfparity.session.controller import ControllerPlugin
 
 
 class Summary:
-    def __init__(self, tally: Tally, node_id: str) -> None:
+    def __init__(self, tally: ControllerPlugin, node_id: str) -> None:
         self._tally = tally
         self._node_id = node_id
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_terminal_summary(self, terminalreporter: Any, config: pytest.Config) -> Generator[None, None, None]:
+    def pytest_terminal_summary(
+        self, terminalreporter: Any, config: pytest.Config
+    ) -> Generator[None, None, None]:
         report, stats = self._tally.report, terminalreporter.stats
         if report is None or (config.option.collectonly and not report.problems):
             return (yield)
         everything = {key: stats[key] for key in ("failed", "error") if key in stats}
         for key, reports in everything.items():
-            stats[key] = [failure for failure in reports if failure.nodeid.partition("::")[0] != self._node_id]
+            stats[key] = [
+                failure for failure in reports if failure.nodeid.partition("::")[0] != self._node_id
+            ]
         try:
             yield
         finally:
@@ -31,7 +35,9 @@ class Summary:
 
         writer = config.get_terminal_writer()
         terminalreporter.write_sep("=", "perfparity", bold=True)
-        text = render_terminal(report, writer.fullwidth, writer.hasmarkup, config.get_verbosity() >= 2)
+        text = render_terminal(
+            report, writer.fullwidth, writer.hasmarkup, config.get_verbosity() >= 2
+        )
         # Line by line: where the output is not UTF-8, pytest escapes all of a write, its newlines too.
         for line in text.splitlines() + ([] if config.option.collectonly else publish(report)):
             writer.line(line)

@@ -24,7 +24,9 @@ def held_values(function: FunctionType) -> Iterator[tuple[str, Any]]:
     parameters = code.co_varnames[: code.co_argcount]
     yield from zip(reversed(parameters), reversed(function.__defaults__ or ()), strict=False)
     yield from (function.__kwdefaults__ or {}).items()
-    yield from ((name, value) for name, value in vars(function).items() if not name.startswith("__"))
+    yield from (
+        (name, value) for name, value in vars(function).items() if not name.startswith("__")
+    )
 
 
 def _constants_read_by(function: FunctionType) -> Iterator[tuple[str, Any]]:
@@ -33,7 +35,9 @@ def _constants_read_by(function: FunctionType) -> Iterator[tuple[str, Any]]:
     for names in _globals_read_by(function.__code__):
         # A library's wrappers also read its switches and caches, which depend on what ran before.
         if is_lambda or any(name.isupper() and not name.startswith("_") for name in names):
-            with suppress(Exception):  # a builtin, or an attribute that exists only once training runs
+            with suppress(
+                Exception
+            ):  # a builtin, or an attribute that exists only once training runs
                 yield from _first_constant(function.__globals__[names[0]], names)
 
 
@@ -61,7 +65,12 @@ def _globals_read_by(code: CodeType) -> tuple[tuple[str, ...], ...]:
         elif instruction.opname != "EXTENDED_ARG":
             is_open = False
     # A comprehension is code of its own before Python 3.12.
-    inner = (names for part in code.co_consts if isinstance(part, CodeType) for names in _globals_read_by(part))
+    inner = (
+        names
+        for part in code.co_consts
+        if isinstance(part, CodeType)
+        for names in _globals_read_by(part)
+    )
     return (*map(tuple, found), *inner)
 
 

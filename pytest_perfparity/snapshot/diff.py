@@ -7,24 +7,28 @@ from itertools import compress, repeat
 from operator import is_not
 from typing import Any
 
-from pytest_perfparity.paths import Globs, TreePath, format_path, parse_path
-from pytest_perfparity.results import ABSENT, Difference
-from pytest_perfparity.secrets import REDACTED
+from pytest_perfparity.core.config_paths import PathGlobs, TreePath, format_path, parse_path
+from pytest_perfparity.core.results import ABSENT, Difference
+from pytest_perfparity.core.secrets import REDACTED
 from pytest_perfparity.snapshot import tree as trees
 from pytest_perfparity.snapshot.tree import Tree
 
 # Aligning two lists takes quadratic time.
 _LONGEST_ALIGNED_LIST = 2000
 _HIDDEN = trees.atom("hidden", "old value")
-_NOW_SECRET = "it now counts as a secret, by its key or because a secret environment variable has that value"
+_NOW_SECRET = (
+    "it now counts as a secret, by its key or because a secret environment variable has that value"
+)
 
 
 class Tolerances:
     """Relative tolerances by path glob. Where several globs cover a path, the most specific one holds."""
 
-    def __init__(self, by_glob: Mapping[str, float] | None = None, default: float | None = None) -> None:
+    def __init__(
+        self, by_glob: Mapping[str, float] | None = None, default: float | None = None
+    ) -> None:
         self._by_glob = dict(by_glob or {})
-        self._globs = Globs(self._by_glob)
+        self._globs = PathGlobs(self._by_glob)
         self._default = default
 
     def at(self, path: TreePath) -> float | None:
@@ -38,25 +42,40 @@ class Tolerances:
 
 def is_close(expected: float, actual: float, tolerance: float) -> bool:
     """In exact arithmetic, because FLOP counts are too large for a float to hold."""
-    if any(isinstance(number, float) and not math.isfinite(number) for number in (expected, actual)):
+    if any(
+        isinstance(number, float) and not math.isfinite(number) for number in (expected, actual)
+    ):
         return repr(expected) == repr(actual)
-    return abs(Fraction(actual) - Fraction(expected)) <= Fraction(tolerance) * abs(Fraction(expected))
+    return abs(Fraction(actual) - Fraction(expected)) <= Fraction(tolerance) * abs(
+        Fraction(expected)
+    )
 
 
-def differences(expected: Tree, actual: Tree, tolerances: Tolerances | None = None) -> tuple[Difference, ...]:
+def differences(
+    expected: Tree, actual: Tree, tolerances: Tolerances | None = None
+) -> tuple[Difference, ...]:
     return tuple(
-        Difference(format_path(path), trees.to_json(old), trees.to_json(new), _NOW_SECRET if old is _HIDDEN else "")
+        Difference(
+            format_path(path),
+            trees.to_json(old),
+            trees.to_json(new),
+            _NOW_SECRET if old is _HIDDEN else "",
+        )
         for path, old, new in _changes(expected, actual, (), tolerances or Tolerances())
     )
 
 
-def _changes(old: Tree, new: Tree, path: TreePath, tolerances: Tolerances) -> Iterator[tuple[TreePath, Any, Any]]:
+def _changes(
+    old: Tree, new: Tree, path: TreePath, tolerances: Tolerances
+) -> Iterator[tuple[TreePath, Any, Any]]:
     if old is new:
         return
     if comparable_by_key(old, new):
         suspects = compress(new, map(is_not, new.values(), map(old.get, new, repeat(ABSENT))))
         for key in trees.sorted_keys([*suspects, *(old.keys() - new.keys())]):
-            yield from _changes(old.get(key, ABSENT), new.get(key, ABSENT), trees.below(path, key), tolerances)
+            yield from _changes(
+                old.get(key, ABSENT), new.get(key, ABSENT), trees.below(path, key), tolerances
+            )
     elif type(old) is list and type(new) is list:
         for index, before, after in paired_items(old, new):
             yield from _changes(before, after, (*path, index), tolerances)
@@ -91,7 +110,11 @@ def paired_items(old: list[Tree], new: list[Tree]) -> Iterable[tuple[int, Tree, 
     if len(old) != len(new) and old and new and len(old) + len(new) <= _LONGEST_ALIGNED_LIST:
         return _aligned_items(old, new)
     return (
-        (index, old[index] if index < len(old) else ABSENT, new[index] if index < len(new) else ABSENT)
+        (
+            index,
+            old[index] if index < len(old) else ABSENT,
+            new[index] if index < len(new) else ABSENT,
+        )
         for index in range(max(len(old), len(new)))
     )
 
@@ -122,19 +145,22 @@ def _aligned_items(old: list[Tree], new: list[Tree]) -> Iterator[tuple[int, Tree
             before, after = before + 1, after + 1
 
 
-def without(tree: Tree, ignore: Globs) -> Tree:
+def drop_ignored(tree: Tree, ignore: PathGlobs) -> Tree:
     """The tree as capture would give it under these `ignore` globs."""
     if not ignore.alive:
         return tree
     if type(tree) is list:
         positions = map(ignore.child, range(len(tree)))
-        return [trees.IGNORED if at.matched else without(item, at) for item, at in zip(tree, positions, strict=True)]
+        return [
+            trees.IGNORED if at.matched else drop_ignored(item, at)
+            for item, at in zip(tree, positions, strict=True)
+        ]
     if type(tree) is not dict:
         return tree
     kept = {}
     for key, member in tree.items():
         if key in trees.TRANSPARENT_KEYS:
-            kept[key] = member if trees.is_set(tree) else without(member, ignore)
+            kept[key] = member if trees.is_set(tree) else drop_ignored(member, ignore)
         elif not (below := ignore.child(trees.segment_of(key))).matched:
-            kept[key] = without(member, below)
+            kept[key] = drop_ignored(member, below)
     return kept

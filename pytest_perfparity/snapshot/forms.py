@@ -31,4 +31,4 @@ class Record:
 
 
 #: Returns an Atom, a Record, or any other value to be captured in this one's place.
-Describer = Callable[[Any], Any]
+Converter = Callable[[Any], Any]

@@ -64,12 +64,20 @@ def _body_of(node: _Definition) -> str:
     """A function that is defined in a builder is part of the recipe, as a lambda is. Its docstring is not."""
     has_docstring = ast.get_docstring(node) is not None
     body = "; ".join(map(_source_of, node.body[has_docstring:]))
-    return body if len(body) <= _LONGEST_SHOWN_BODY else f"sha256 {hashlib.sha256(body.encode()).hexdigest()[:16]}"
+    return (
+        body
+        if len(body) <= _LONGEST_SHOWN_BODY
+        else f"sha256 {hashlib.sha256(body.encode()).hexdigest()[:16]}"
+    )
 
 
 def _find_lambda(nodes: list[ast.AST], code: CodeType) -> ast.Lambda:
     """Several lambdas may share a line, so go by the columns that the code's instructions came from."""
-    on_line = [node for node in nodes if isinstance(node, ast.Lambda) and node.lineno == code.co_firstlineno]
+    on_line = [
+        node
+        for node in nodes
+        if isinstance(node, ast.Lambda) and node.lineno == code.co_firstlineno
+    ]
     if len(on_line) == 1:
         return on_line[0]
     spans = [
@@ -79,9 +87,16 @@ def _find_lambda(nodes: list[ast.AST], code: CodeType) -> ast.Lambda:
     ]
 
     def holds_the_code(node: ast.Lambda) -> bool:
-        start, end = (node.lineno, node.col_offset), (node.end_lineno or 0, node.end_col_offset or 0)
+        start, end = (
+            (node.lineno, node.col_offset),
+            (node.end_lineno or 0, node.end_col_offset or 0),
+        )
         # An outer lambda's code spans the whole of an inner one, which its own code never does.
-        return all(start < first and last <= end for first, last in spans) if spans else _compiles_to(node, code)
+        return (
+            all(start < first and last <= end for first, last in spans)
+            if spans
+            else _compiles_to(node, code)
+        )
 
     holders = [node for node in on_line if holds_the_code(node)]
     if not holders:
@@ -96,7 +111,9 @@ def _compiles_to(node: ast.Lambda, code: CodeType) -> bool:
         return repr((of.co_code, of.co_consts, of.co_varnames, of.co_names))
 
     compiled = compile(ast.Expression(node), code.co_filename, "eval").co_consts
-    return any(isinstance(inner, CodeType) and essence(inner) == essence(code) for inner in compiled)
+    return any(
+        isinstance(inner, CodeType) and essence(inner) == essence(code) for inner in compiled
+    )
 
 
 def _source_of(node: ast.AST) -> str:

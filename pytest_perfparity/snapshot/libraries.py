@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any
 
-from pytest_perfparity.secrets import REDACTED
-from pytest_perfparity.snapshot.forms import Atom, Describer, Record
+from pytest_perfparity.core.secrets import REDACTED
+from pytest_perfparity.snapshot.forms import Atom, Converter, Record
 from pytest_perfparity.snapshot.naming import qualified_name
 from pytest_perfparity.snapshot.objects import ObjectShape, own_public_attributes
 from pytest_perfparity.snapshot.standard import by_text
@@ -24,7 +24,12 @@ _HUB_PROVENANCE = frozenset({"transformers_version", "_commit_hash"})
 
 
 def _array(value: Any, **details: Any) -> Record:
-    details = {**own_public_attributes(value), "dtype": value.dtype, "shape": list(value.shape), **details}
+    details = {
+        **own_public_attributes(value),
+        "dtype": value.dtype,
+        "shape": list(value.shape),
+        **details,
+    }
     holds_objects = getattr(value.dtype, "hasobject", False)
     if getattr(value, "is_meta", False):
         return Record(qualified_name(type(value)), details)
@@ -59,14 +64,22 @@ def _omegaconf(value: Any) -> Record:
     if value._is_none() or value._is_missing() or value._is_interpolation():
         return Record(name, scalar=(value._value(),))
     if is_list:
-        return Record(name, items=[_unresolved(value._get_node(index)) for index in range(len(value))])
+        return Record(
+            name, items=[_unresolved(value._get_node(index)) for index in range(len(value))]
+        )
     entries = {key: _unresolved(value._get_node(key)) for key in value}
-    return Record(name if schema in (dict, None) else f"{name}[{qualified_name(schema)}]", entries=entries)
+    return Record(
+        name if schema in (dict, None) else f"{name}[{qualified_name(schema)}]", entries=entries
+    )
 
 
 def _unresolved(node: Any) -> Any:
     content = node._value()
-    return node if isinstance(content, dict | list) and not type(node).__name__.endswith("Node") else content
+    return (
+        node
+        if isinstance(content, dict | list) and not type(node).__name__.endswith("Node")
+        else content
+    )
 
 
 def _pydantic(value: Any) -> Record:
@@ -88,7 +101,9 @@ def _hugging_face(value: Any) -> Record:
 
 
 def _config_dict(value: Any) -> Record:
-    return Record(qualified_name(type(value)), entries=dict(value.items()))  # with its references resolved
+    return Record(
+        qualified_name(type(value)), entries=dict(value.items())
+    )  # with its references resolved
 
 
 def _fiddle(value: Any) -> Record:
@@ -106,7 +121,7 @@ def _numpy_function(value: Any) -> Atom:
     return Atom("function", f"numpy.{value.__name__}")
 
 
-LIBRARIES: Mapping[str, Describer] = MappingProxyType(
+LIBRARIES: Mapping[str, Converter] = MappingProxyType(
     {
         "numpy.ndarray": _array,
         "numpy.generic": _numpy_scalar,

@@ -3,11 +3,18 @@
 import sys
 from typing import Any
 
-_PUBLIC_MODULES = {"posixpath": "os.path", "ntpath": "os.path", "genericpath": "os.path", "posix": "os"}
+_PUBLIC_MODULES = {
+    "posixpath": "os.path",
+    "ntpath": "os.path",
+    "genericpath": "os.path",
+    "posix": "os",
+}
 
 
 def qualified_name(value: Any) -> str:
-    owner = getattr(value, "__objclass__", value)  # a method of a built-in type has no module of its own
+    owner = getattr(
+        value, "__objclass__", value
+    )  # a method of a built-in type has no module of its own
     module = getattr(owner, "__module__", None) or "builtins"
     name = getattr(value, "__qualname__", None) or value.__name__
     if module == "builtins":
@@ -25,6 +32,8 @@ def is_standard(module: str) -> bool:
 def is_importable(value: Any) -> bool:
     """True if its qualified name leads back to this very object."""
     found: Any = sys.modules.get(getattr(value, "__module__", None) or "")
-    for part in str(getattr(value, "__qualname__", None) or getattr(value, "__name__", "<>")).split("."):
+    for part in str(getattr(value, "__qualname__", None) or getattr(value, "__name__", "<>")).split(
+        "."
+    ):
         found = getattr(found, part, None)
     return getattr(found, "__func__", found) is value

@@ -10,7 +10,9 @@ from pytest_perfparity.snapshot.forms import Atom, NoStableForm, Record
 from pytest_perfparity.snapshot.naming import is_importable, is_standard, qualified_name
 
 # Libraries keep caches and bookkeeping here, which differ between equal configs.
-_BOOKKEEPING = frozenset({"__orig_class__", "_attrs_cached_hash", "__fields_set__", "__pydantic_fields_set__"})
+_BOOKKEEPING = frozenset(
+    {"__orig_class__", "_attrs_cached_hash", "__fields_set__", "__pydantic_fields_set__"}
+)
 _UNSET = Atom("attribute", "not set")
 _POINTER = struct.calcsize("P")
 
@@ -27,7 +29,11 @@ class ObjectShape:
             for name, member in vars(base).items()
             if isinstance(member, MemberDescriptorType)
         ]
-        declared = [field.name for field in dataclasses.fields(cls)] if dataclasses.is_dataclass(cls) else []
+        declared = (
+            [field.name for field in dataclasses.fields(cls)]
+            if dataclasses.is_dataclass(cls)
+            else []
+        )
         inherited = _class_attributes(cls) if with_class_attributes else {}
         # An instance would bind such a function to itself, and a nested class would go by its name alone.
         self._as_written = {
@@ -52,8 +58,12 @@ class ObjectShape:
             self._usual_names = names
             return own
         absent = self._expected - own.keys()
-        elsewhere = {name: self._as_written.get(name) or getattr(value, name, _UNSET) for name in absent}
-        return {name: member for name, member in own.items() if name not in _BOOKKEEPING} | elsewhere
+        elsewhere = {
+            name: self._as_written.get(name) or getattr(value, name, _UNSET) for name in absent
+        }
+        return {
+            name: member for name, member in own.items() if name not in _BOOKKEEPING
+        } | elsewhere
 
     def describe(self, value: Any) -> Record:
         if self._has_hidden_state:
@@ -68,7 +78,11 @@ def describe_class(cls: type) -> Atom | Record:
 
 def own_public_attributes(value: Any) -> dict[str, Any]:
     """What was set on a value whose class has a describer of its own, such as a partial or an array."""
-    return {name: member for name, member in getattr(value, "__dict__", {}).items() if not name.startswith("_")}
+    return {
+        name: member
+        for name, member in getattr(value, "__dict__", {}).items()
+        if not name.startswith("_")
+    }
 
 
 def _with_defaults(cls: type) -> Atom | Record:
@@ -94,7 +108,9 @@ def _class_attributes(cls: type) -> dict[str, Any]:
     settings = {
         name: member
         for name, member in members.items()
-        if not name.startswith("_") and not _is_behaviour(name, member) and not isinstance(member, cls)
+        if not name.startswith("_")
+        and not _is_behaviour(name, member)
+        and not isinstance(member, cls)
     }
     if "<locals>" in cls.__qualname__ and type(vars(cls).get("__call__")) is FunctionType:
         settings["__call__"] = members["__call__"]  # its instances are closures by another name
@@ -110,7 +126,9 @@ def _is_behaviour(name: str, member: Any) -> bool:
     if isinstance(member, staticmethod):
         return str(getattr(member.__func__, "__qualname__", "")).endswith(f".{name}")
     if type(member) is FunctionType:
-        is_free = member.__name__ == "<lambda>" or (member.__qualname__ == member.__name__ and is_importable(member))
+        is_free = member.__name__ == "<lambda>" or (
+            member.__qualname__ == member.__name__ and is_importable(member)
+        )
         return not is_free
     return hasattr(type(member), "__get__") and not isinstance(member, functools.partial)
 

@@ -4,8 +4,8 @@ import os
 import re
 from pathlib import Path
 
-from pytest_perfparity.git import enclosing_repository
-from pytest_perfparity.secrets import REDACTED, Secrets
+from pytest_perfparity.core.git import enclosing_repository
+from pytest_perfparity.core.secrets import REDACTED, Secrets
 
 ROOT_PLACEHOLDER = "<root>"
 REPOSITORY_PLACEHOLDER = "<repository>"
@@ -16,9 +16,13 @@ class Portable:
         self._secrets = secrets
         self._values: tuple[str, ...] = ()
         self._placeholders = _placeholders(root)
-        folders = "|".join(map(re.escape, sorted(self._placeholders, key=len, reverse=True))) or "(?!)"
+        folders = (
+            "|".join(map(re.escape, sorted(self._placeholders, key=len, reverse=True))) or "(?!)"
+        )
         # /work must match neither /workspace nor /mnt/work.
-        self._folders = re.compile(rf"(?:(?<![\w.~/-])|(?<=://)|(?<=(?<!\S)-[A-Za-z]))(?:{folders})(?![\w-]|\.\w)")
+        self._folders = re.compile(
+            rf"(?:(?<![\w.~/-])|(?<=://)|(?<=(?<!\S)-[A-Za-z]))(?:{folders})(?![\w-]|\.\w)"
+        )
 
     def read_environment(self) -> bool:
         """Take note of the secrets in the environment now. True if they changed."""
@@ -54,5 +58,9 @@ def _placeholders(root: Path) -> dict[str, str]:
 def _spellings(folder: Path) -> list[str]:
     """In a checkout that is reached through a symlink, $PWD names it differently."""
     typed = Path(os.environ.get("PWD", ""))
-    linked = [path for path in (typed, *typed.parents) if path.is_absolute() and path.resolve() == folder.resolve()]
+    linked = [
+        path
+        for path in (typed, *typed.parents)
+        if path.is_absolute() and path.resolve() == folder.resolve()
+    ]
     return [folder.as_posix(), *map(str, (folder, folder.resolve(), *linked))]

@@ -7,28 +7,34 @@ from collections.abc import Mapping
 from types import MappingProxyType, ModuleType
 from typing import Any
 
-from pytest_perfparity.snapshot.forms import Atom, Describer, Record
+from pytest_perfparity.snapshot.forms import Atom, Converter, Record
 from pytest_perfparity.snapshot.naming import qualified_name
 from pytest_perfparity.snapshot.objects import describe_class, own_public_attributes
 
 _LONGEST_BYTES = 256
 
 
-def by_text(kind: str) -> Describer:
+def by_text(kind: str) -> Converter:
     return lambda value: Atom(kind, str(value))
 
 
-def by_name(kind: str) -> Describer:
+def by_name(kind: str) -> Converter:
     return lambda value: Atom(kind, qualified_name(value))
 
 
-def by_attributes(*names: str) -> Describer:
-    return lambda value: Record(qualified_name(type(value)), {name: getattr(value, name) for name in names})
+def by_attributes(*names: str) -> Converter:
+    return lambda value: Record(
+        qualified_name(type(value)), {name: getattr(value, name) for name in names}
+    )
 
 
 def _bytes(value: bytes | bytearray | memoryview) -> Atom:
     data = bytes(value)
-    text = repr(data)[1:] if len(data) <= _LONGEST_BYTES else f"sha256 {hashlib.sha256(data).hexdigest()}"
+    text = (
+        repr(data)[1:]
+        if len(data) <= _LONGEST_BYTES
+        else f"sha256 {hashlib.sha256(data).hexdigest()}"
+    )
     return Atom(type(value).__name__ if type(value) in (bytearray, memoryview) else "bytes", text)
 
 
@@ -67,14 +73,16 @@ def _parsed_url(value: Any) -> Record:
 
 def _accessor(value: Any) -> Record:
     make, arguments = value.__reduce__()
-    return Record(qualified_name(type(value)), {"args": list(arguments), **getattr(make, "keywords", {})})
+    return Record(
+        qualified_name(type(value)), {"args": list(arguments), **getattr(make, "keywords", {})}
+    )
 
 
 def _annotation(value: Any) -> Atom:
     return Atom("type", repr(value).replace("pathlib._local.", "pathlib."))
 
 
-STANDARD: Mapping[str, Describer] = MappingProxyType(
+STANDARD: Mapping[str, Converter] = MappingProxyType(
     {
         "type": describe_class,
         "module": lambda value: Atom("module", value.__name__),
@@ -91,10 +99,14 @@ STANDARD: Mapping[str, Describer] = MappingProxyType(
         "method-wrapper": _builtin,
         "method_descriptor": by_name("function"),
         "wrapper_descriptor": by_name("function"),
-        "method": lambda value: Record("method", {"function": value.__func__, "self": value.__self__}),
+        "method": lambda value: Record(
+            "method", {"function": value.__func__, "self": value.__self__}
+        ),
         "staticmethod": lambda value: value.__func__,
         "functools.partial": _partial,
-        "functools._lru_cache_wrapper": lambda value: Record("functools.lru_cache", {"function": value.__wrapped__}),
+        "functools._lru_cache_wrapper": lambda value: Record(
+            "functools.lru_cache", {"function": value.__wrapped__}
+        ),
         "operator.attrgetter": _accessor,
         "operator.itemgetter": _accessor,
         "operator.methodcaller": _accessor,
@@ -112,7 +124,9 @@ STANDARD: Mapping[str, Describer] = MappingProxyType(
         "urllib.parse.SplitResult": _parsed_url,
         "uuid.UUID": by_text("uuid"),
         "ipaddress._IPAddressBase": by_text("address"),
-        "array.array": lambda value: Record("array.array", {"typecode": value.typecode}, items=value),
+        "array.array": lambda value: Record(
+            "array.array", {"typecode": value.typecode}, items=value
+        ),
         "logging.Logger": lambda value: Atom("logger", value.name),
         "types.GenericAlias": _annotation,
         "types.UnionType": _annotation,

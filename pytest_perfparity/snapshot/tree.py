@@ -15,7 +15,7 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from pytest_perfparity.paths import Segment, TreePath
+from pytest_perfparity.core.config_paths import Segment, TreePath
 
 Tree = Any
 
@@ -40,7 +40,9 @@ def atom(kind: str, text: object) -> str:
 
 def literal(text: str) -> str:
     """A user's string, wrapped if it could be taken for an atom."""
-    if not text.isascii() and _SURROGATE.search(text):  # as in a file name that is not UTF-8; libyaml refuses it
+    if not text.isascii() and _SURROGATE.search(
+        text
+    ):  # as in a file name that is not UTF-8; libyaml refuses it
         return atom("escaped", text.encode("unicode_escape").decode())
     return atom("str", text) if text[:1] == "<" and _ATOM.fullmatch(text) else text
 
@@ -51,7 +53,9 @@ def literal_key(key: str) -> str:
 
 def segment_of(key: Segment) -> Segment:
     """The key as it appears in a path."""
-    return key[5:-1] if isinstance(key, str) and key.startswith("<str ") and key.endswith(">") else key
+    return (
+        key[5:-1] if isinstance(key, str) and key.startswith("<str ") and key.endswith(">") else key
+    )
 
 
 def below(path: TreePath, key: Segment) -> TreePath:
@@ -109,7 +113,10 @@ def _inline_mapping(tree: dict[Segment, Tree]) -> str:
 def to_json(tree: Tree) -> Any:
     """The tree in strict JSON, which has no NaN, no infinity and only text keys."""
     if type(tree) is dict:
-        return {key if type(key) is str else atom("int", key): to_json(value) for key, value in tree.items()}
+        return {
+            key if type(key) is str else atom("int", key): to_json(value)
+            for key, value in tree.items()
+        }
     if type(tree) is list:
         return [to_json(item) for item in tree]
     if type(tree) is int and tree.bit_length() > 4096:

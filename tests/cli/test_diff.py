@@ -21,10 +21,12 @@ def test_two_folders_are_compared_by_cause(project, cli):
         project.write(f"new/{name}", DUMP % ("new-s3cret", 4))
     run = cli("diff", "old", "new")
     assert run.code == 1 and "2 → 4  in every file (2)" in run.out and "s3cret" not in run.out
-    assert [cause["path"] for cause in json.loads(cli("diff", "old", "new", "--json").out)["causes"]] == ["model.tp"]
+    assert [
+        cause["path"] for cause in json.loads(cli("diff", "old", "new", "--json").out)["causes"]
+    ] == ["model.tp"]
     assert cli("diff", "old", "new", "--ignore=**.tp").code == 0
     project.write("new/c.json", "[1]")
-    cli("diff", "old", "new", "--ignore=**.tp").refused(1, "only in new", "c.json")
+    cli("diff", "old", "new", "--ignore=**.tp").assert_exit(1, "only in new", "c.json")
 
 
 def test_yaml_json_and_goldens_are_compared_by_value(project, cli):
@@ -32,7 +34,9 @@ def test_yaml_json_and_goldens_are_compared_by_value(project, cli):
     project.write("b.json", '{"size": 4096, "lr": 0.00001}')
     assert cli("diff", "a.yaml", "b.json").code == 0
     project.recipes().update()
-    run = cli("diff", "golden/perf/tiny_8gpu_h100_config.yaml", "golden/perf/big_64gpu_h100_config.yaml")
+    run = cli(
+        "diff", "golden/perf/tiny_8gpu_h100_config.yaml", "golden/perf/big_64gpu_h100_config.yaml"
+    )
     assert run.code == 1 and "1 → 4" in run.out
 
 
@@ -48,4 +52,4 @@ def test_yaml_json_and_goldens_are_compared_by_value(project, cli):
 def test_comparing_nothing_is_bad_input(project, cli, arguments, words):
     project.write("a.yaml", "")
     project.pytester.mkdir("empty")
-    cli("diff", *arguments).refused(2, words)
+    cli("diff", *arguments).assert_exit(2, words)

@@ -7,5 +7,5 @@ def test_every_run_is_printed_as_strict_json_or_summarised(project, cli):
         {"step": [5], "step_time": [1], "loss": [2]},
         {"step": [1, 2], "step_time": [1.5, 1.5], "loss": [None, "nan"]},
     ]
-    cli("read", "job.csv").refused(0, "2 runs", "median 1.5", "NaN at step 2")
-    cli("read", "nope.log").refused(2, "nope.log")
+    cli("read", "job.csv").assert_exit(0, "2 runs", "median 1.5", "NaN at step 2")
+    cli("read", "nope.log").assert_exit(2, "nope.log")

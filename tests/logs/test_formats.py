@@ -4,9 +4,10 @@ import math
 
 import pytest
 
-from pytest_perfparity.errors import UserError
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.frameworks.log_formats import LOG_FORMATS
 from pytest_perfparity.logs import run as runs
-from pytest_perfparity.logs.read import read_runs
+from pytest_perfparity.logs.read import read_log
 
 ENDING = " loss scale: 1.0 | number of skipped iterations:   0 | number of nan iterations:   0 |"
 
@@ -31,7 +32,7 @@ def read(tmp_path):
     def read(content):
         text = content if isinstance(content, str | bytes) else json.dumps(content, indent=1)
         (tmp_path / "job").write_bytes(text.encode() if isinstance(text, str) else text)
-        return read_runs(tmp_path / "job", "job", keep_all=True).runs
+        return read_log(tmp_path / "job", "job", LOG_FORMATS, keep_all=True).runs
 
     return read
 
@@ -45,8 +46,12 @@ def table(run):
 def test_megatron(read):
     memory = "[Rank 3] (after 1 iterations) memory (MB) | allocated: 1.0 | max allocated: %s | reserved: 9999.0 |\n"
     bridge = "Step Time : 1.50s GPU utilization: 401.5MODEL_TFLOP/s/GPU\n"
-    skipped = megatron(3, loss="", ending=ENDING.replace("skipped iterations:   0", "skipped iterations:   1"))
-    log = memory % 2.0 + megatron(1) + memory % 3.0 + bridge + megatron(2, time="(s): 2.0") + skipped
+    skipped = megatron(
+        3, loss="", ending=ENDING.replace("skipped iterations:   0", "skipped iterations:   1")
+    )
+    log = (
+        memory % 2.0 + megatron(1) + memory % 3.0 + bridge + megatron(2, time="(s): 2.0") + skipped
+    )
     [run] = read(log + " validation loss at iteration 3 | lm loss value: 7.0E+00 |\n")
     assert run.faults == []
     assert table(run) == {
@@ -63,7 +68,9 @@ def test_every_rank_s_memory_counts_wherever_its_line_stands(read):
         return f"[Rank 0] (after 1 iterations) memory (GB) | mem-max-allocated-gigabytes: {size} | count: 5"
 
     def peaks(*lines):
-        return [max(size for _, size in run.points("memory")) / 1e9 for run in read("\n".join(lines))]
+        return [
+            max(size for _, size in run.points("memory")) / 1e9 for run in read("\n".join(lines))
+        ]
 
     steps = "".join(map(megatron, range(1, 9)))
     assert peaks(steps, memory(1) + memory(2)) == peaks(memory(1), steps, memory(2)) == [2]
@@ -75,9 +82,17 @@ def test_megatron_leaves_a_nan_loss_out_of_its_line(read):
 
 
 def test_torchtitan_with_a_copy_for_each_rank_and_a_restart(read):
-    late_rank = titan(1) + titan(2) + titan(3, loss="3.0000") + titan(2, "6,000") + titan(3, "7,000", "3.0000")
+    late_rank = (
+        titan(1)
+        + titan(2)
+        + titan(3, loss="3.0000")
+        + titan(2, "6,000")
+        + titan(3, "7,000", "3.0000")
+    )
     first, last = read(
-        late_rank + "INFO - validate step:  3  loss:  9.0000  memory:  1.00GiB(1%)\n" + titan(1, loss="nan")
+        late_rank
+        + "INFO - validate step:  3  loss:  9.0000  memory:  1.00GiB(1%)\n"
+        + titan(1, loss="nan")
     )
     assert list(first.column("tokens_per_s_per_gpu")) == [6785, 6000, 6785]
     expected = {
@@ -97,7 +112,10 @@ def test_torchtitan_s_earlier_pipeline_stages_have_no_loss(read):
 
 
 def test_maxtext_s_profiler_step_has_a_loss_and_no_time(read):
-    [run] = read(maxtext(0) + "completed profiler activation/deactivation step: 1, total_weights: 8, loss: nan\n")
+    [run] = read(
+        maxtext(0)
+        + "completed profiler activation/deactivation step: 1, total_weights: 8, loss: nan\n"
+    )
     assert list(run.column("step_time")) == [5.667, None] and math.isnan(run.columns["loss"][1])
 
 
@@ -116,7 +134,9 @@ def test_a_line_cut_anywhere_gives_no_wrong_number(read, line):
     for cut in range(len(line(11))):
         [run] = read(line(10) + line(11)[:cut])
         assert list(run.steps) in ([10], [10, 11]) and run.faults == []
-        assert all(set(run.column(metric)) <= {*whole.column(metric), None} for metric in run.columns)
+        assert all(
+            set(run.column(metric)) <= {*whole.column(metric), None} for metric in run.columns
+        )
 
 
 @pytest.mark.parametrize(
@@ -178,10 +198,13 @@ def test_nemo_rl(read):
 
 def test_trainer_state_has_cumulative_times(read):
     steps = [
-        {"step": step, "loss": 2.0, "train_runtime": time} for step, time in ((10, 50), (20, 70), (30, 15), (40, 35))
+        {"step": step, "loss": 2.0, "train_runtime": time}
+        for step, time in ((10, 50), (20, 70), (30, 15), (40, 35))
     ]
     summary = {"step": 40, "train_runtime": 36.0, "train_steps_per_second": 1.111, "train_loss": 9}
-    assert table(read({"log_history": [*steps, {"step": 40, "eval_loss": 1}, summary]})[0])["step_time"] == [
+    assert table(read({"log_history": [*steps, {"step": 40, "eval_loss": 1}, summary]})[0])[
+        "step_time"
+    ] == [
         5,
         2,
         None,
@@ -200,10 +223,13 @@ def test_serving_results(read):
         "num_decode_gpu": 4,
         "median_e2el": 2,
     }
-    _, appended = read(json.dumps(sglang | {"output_throughput": 1}) + "\n" + json.dumps(sglang) + "\n")
+    _, appended = read(
+        json.dumps(sglang | {"output_throughput": 1}) + "\n" + json.dumps(sglang) + "\n"
+    )
     for run in (*read(vllm), appended, *read([inferencex])):
         assert (
-            run.figures.items() >= {"total_token_throughput": 300, "output_throughput": 100, "median_e2el": 2}.items()
+            run.figures.items()
+            >= {"total_token_throughput": 300, "output_throughput": 100, "median_e2el": 2}.items()
         )
 
 
@@ -223,7 +249,11 @@ def test_a_serving_result_that_is_cut_off_does_not_leave_the_one_before_in_its_p
     ],
 )
 def test_the_plain_format_as_people_save_it(read, text):
-    assert table(read(text)[0]) == {"step": [1, 2], "step_time": [1.5, 1e-5], "memory": [4096, None]}
+    assert table(read(text)[0]) == {
+        "step": [1, 2],
+        "step_time": [1.5, 1e-5],
+        "memory": [4096, None],
+    }
 
 
 @pytest.mark.parametrize(

@@ -20,15 +20,30 @@ def pytest_collection_finish():
 
 
 def gate(folder, *arguments, seed):
-    command = [sys.executable, "-m", "pytest", "-q", "--perfparity-only", "--perfparity-report=report.json"]
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")}
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-q",
+        "--perfparity-only",
+        "--perfparity-report=report.json",
+    ]
+    environment = {
+        name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")
+    }
     environment |= {"PYTHONHASHSEED": str(seed), "HF_HUB_OFFLINE": "1"}
-    done = subprocess.run([*command, "-Wignore", *arguments], cwd=folder, env=environment, check=False)
+    done = subprocess.run(
+        [*command, "-Wignore", *arguments], cwd=folder, env=environment, check=False
+    )
     return done.returncode, json.loads((folder / "report.json").read_text())
 
 
 def cases(report, suite, check, status):
-    return {r["case"] for r in report["results"] if (r["suite"], r["check"], r["status"]) == (suite, check, status)}
+    return {
+        r["case"]
+        for r in report["results"]
+        if (r["suite"], r["check"], r["status"]) == (suite, check, status)
+    }
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +69,11 @@ def test_tokens_counted_once_for_each_chunk_break_the_layout_law(recorded, tmp_p
     folder = shutil.copytree(recorded[0], tmp_path / "broken")
     hooks = folder / "bridge_hooks.py"
     hooks.write_text(hooks.read_text().replace("vp_stage=chunk", "vp_stage=None"))
-    code, report = gate(folder, "perfparity.toml::calculator::llama3_8b_pretrain_8gpu_h100_bf16_config::layout", seed=3)
+    code, report = gate(
+        folder,
+        "perfparity.toml::calculator::llama3_8b_pretrain_8gpu_h100_bf16_config::layout",
+        seed=3,
+    )
     assert code == 1 and "under pp=2 vpp=2 it is x2" in report["results"][0]["message"]
 
 

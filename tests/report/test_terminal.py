@@ -1,10 +1,15 @@
 import pytest
 
-from pytest_perfparity.report.values import show_difference
-from pytest_perfparity.report.who import who_is_hit
-from pytest_perfparity.results import Difference
+from pytest_perfparity.core.results import Difference
+from pytest_perfparity.report.case_summary import summarize_cases
+from pytest_perfparity.report.values import format_difference
 
-GRID = {f"{m}_{g}_{p}": {"model": m, "gpu": g, "precision": p} for m in "abcde" for g in ("h100", "b200") for p in "xy"}
+GRID = {
+    f"{m}_{g}_{p}": {"model": m, "gpu": g, "precision": p}
+    for m in "abcde"
+    for g in ("h100", "b200")
+    for p in "xy"
+}
 
 
 @pytest.mark.parametrize(
@@ -13,16 +18,21 @@ GRID = {f"{m}_{g}_{p}": {"model": m, "gpu": g, "precision": p} for m in "abcde" 
         (lambda name: True, "every recipe (20)"),
         (lambda name: "h100" in name, "every gpu=h100 recipe (10)"),
         (lambda name: name.endswith("h100_x"), "every gpu=h100 precision=x recipe (5)"),
-        (lambda name: "h100" in name and name != "e_h100_y", "9 of 10 gpu=h100 recipes, such as a_h100_x"),
+        (
+            lambda name: "h100" in name and name != "e_h100_y",
+            "9 of 10 gpu=h100 recipes, such as a_h100_x",
+        ),
         (lambda name: name != "e_h100_y", "every recipe but e_h100_y"),
     ],
 )
 def test_who_is_hit_is_told_in_the_names_own_terms(hit, text):
-    assert who_is_hit(list(filter(hit, GRID)), GRID, "recipe") == text
+    assert summarize_cases(list(filter(hit, GRID)), GRID, "recipe") == text
 
 
 def test_long_values_are_cut_around_their_difference():
-    text = show_difference(Difference("a", "x" * 500 + "old" + "y" * 500, "x" * 500 + "new" + "y" * 500), width=40)
+    text = format_difference(
+        Difference("a", "x" * 500 + "old" + "y" * 500, "x" * 500 + "new" + "y" * 500), width=40
+    )
     assert "old" in text and "new" in text and len(text) < 90
 
 

@@ -17,7 +17,11 @@ def test_socket_workers_write_nothing_into_their_own_checkouts(project, tmp_path
                 address = f"127.0.0.1:{probe.getsockname()[1]}"
             command = [sys.executable, "-u", "-m", "execnet.script.socketserver", address]
             checkout = shutil.copytree(project.root, tmp_path / name)
-            servers.append(subprocess.Popen(command, cwd=checkout, stdout=subprocess.PIPE, stderr=subprocess.STDOUT))
+            servers.append(
+                subprocess.Popen(
+                    command, cwd=checkout, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+                )
+            )
             assert servers[-1].stdout.readline()  # it prints once it listens
             gateways.append(f"--tx=socket={address}//chdir={checkout}")
         run = project.update("--dist=load", *gateways)
@@ -48,6 +52,8 @@ def test_shards_from_pytest_split_merge(project, cli):
             "--splits=2",
             f"--group={group}",
             f"--perfparity-report={group}.json",
-            apart=True,
+            subprocess=True,
         )
-    assert [cli("report", *shards).code for shards in (["1.json"], ["2.json"], ["1.json", "2.json"])] == [1, 1, 0]
+    assert [
+        cli("report", *shards).code for shards in (["1.json"], ["2.json"], ["1.json", "2.json"])
+    ] == [1, 1, 0]

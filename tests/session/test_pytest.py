@@ -21,9 +21,12 @@ def test_checks_are_selected_as_tests_are(project):
     assert f"perfparity.toml::perf::{TINY}::golden" in project.gate("--collect-only", "-q").out
     assert project.gate(f"perfparity.toml::perf::{TINY}").statuses("golden") == {TINY: "passed"}
     assert project.pytest(f"perfparity.toml::perf::{BIG}::golden", TP="8").code == 1
-    project.gate("perfparity.toml::perf::tiny_config").refused(4, "not found", TINY)
+    project.gate("perfparity.toml::perf::tiny_config").assert_exit(4, "not found", TINY)
     last_failed = project.gate("--lf", TP="8")
-    assert (last_failed.statuses("golden"), last_failed.report["complete"]) == ({BIG: "mismatched"}, False)
+    assert (last_failed.statuses("golden"), last_failed.report["complete"]) == (
+        {BIG: "mismatched"},
+        False,
+    )
     assert "1 of 3 checks" in last_failed.out
     assert len(project.gate("-x", LR="1").results()) == 1
 
@@ -39,7 +42,10 @@ def test_under_xdist_the_controller_writes_and_reports(project):
     project.write("recipes.py", RECIPES.replace("def tiny", "def _tiny"))
     spread = project.gate("-n2", TP="8")
     assert spread.report == project.gate(TP="8").report
-    assert (spread.statuses("golden"), spread.problems()) == ({BIG: "mismatched", B200: "passed"}, ["orphan"])
+    assert (spread.statuses("golden"), spread.problems()) == (
+        {BIG: "mismatched", B200: "passed"},
+        ["orphan"],
+    )
 
 
 def test_under_xdist_a_collection_error_is_reported(project):
@@ -50,25 +56,28 @@ def test_under_xdist_a_collection_error_is_reported(project):
 def test_idle_it_loads_nothing(project):
     loaded = "{name for name in sys.modules if name.startswith(('yaml', 'deepdiff', 'rich', 'pytest_perfparity.'))}"
     project.recipes().write(
-        "test_own.py", f"import sys\ndef test_idle(): assert {loaded} == {{'pytest_perfparity.plugin'}}"
+        "test_own.py",
+        f"import sys\ndef test_idle(): assert {loaded} == {{'pytest_perfparity.plugin'}}",
     )
-    assert project.pytest(apart=True).code == 0
+    assert project.pytest(subprocess=True).code == 0
 
 
 def test_an_update_flag_without_settings_loads_no_dependency(project):
     project.write(
-        "test_own.py", "import sys\ndef test_idle(): assert not {'yaml', 'deepdiff', 'rich'} & set(sys.modules)"
+        "test_own.py",
+        "import sys\ndef test_idle(): assert not {'yaml', 'deepdiff', 'rich'} & set(sys.modules)",
     )
-    assert project.pytest("--update-golden", apart=True).code == 0
+    assert project.pytest("--update-golden", subprocess=True).code == 0
 
 
 def test_a_passing_gate_imports_no_config_library(project):
     project.recipes().update()
     libraries = "{'numpy', 'attrs', 'attr', 'pydantic', 'omegaconf', 'torch'}"
     project.write(
-        "conftest.py", f"import sys\ndef pytest_sessionfinish(): print('loaded:', {libraries} & set(sys.modules))"
+        "conftest.py",
+        f"import sys\ndef pytest_sessionfinish(): print('loaded:', {libraries} & set(sys.modules))",
     )
-    assert "loaded: set()" in project.gate(apart=True).out
+    assert "loaded: set()" in project.gate(subprocess=True).out
 
 
 def test_the_update_flag_is_shared_with_a_conftest(project):
@@ -90,5 +99,5 @@ def test_a_mark_filter_does_not_drop_the_gate_unseen(project):
     project.recipes().update()
     project.write("pytest.ini", "[pytest]\naddopts = -m unit\nmarkers = unit")
     project.write("test_own.py", "import pytest\n@pytest.mark.unit\ndef test_own(): assert True")
-    project.gate().refused(1, "deselected every check")
+    project.gate().assert_exit(1, "deselected every check")
     assert "4 passed" in project.gate("-m", "unit or perfparity").out

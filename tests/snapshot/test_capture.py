@@ -27,10 +27,10 @@ from omegaconf import OmegaConf
 from snapshots import snapshot, tree
 
 from pytest_perfparity import register
-from pytest_perfparity.errors import UserError
-from pytest_perfparity.recipes.copying import private_copy
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.goldens.file_format import golden_text, parse_golden
 from pytest_perfparity.snapshot.diff import differences
-from pytest_perfparity.snapshot.golden import golden_text, parse_golden
+from pytest_perfparity.suites.recipes.config_copy import private_copy
 
 
 @dataclasses.dataclass
@@ -192,7 +192,10 @@ CHANGES = {
     "function in the class body": (lambda n: with_class_default((gelu, silu)[n]), "v.lr"),
     "nested class": (with_nested_class, "v.Optimizer.lr"),
     "pydantic class variable": (with_class_variable, "v.lr"),
-    "attribute of a UserDict": (lambda n: changed(collections.UserDict(a=1), b=n), "v.__attributes__.b"),
+    "attribute of a UserDict": (
+        lambda n: changed(collections.UserDict(a=1), b=n),
+        "v.__attributes__.b",
+    ),
     "attribute of a partial": (lambda n: changed(functools.partial(gelu), b=n), "v.b"),
     "attribute of an array": (lambda n: changed(np.zeros(1).view(np.recarray), unit=n), "v.unit"),
     "attribute of an exception": (lambda n: changed(ValueError(), code=n), "v.code"),
@@ -215,15 +218,27 @@ CHANGES = {
     "namedtuple": (lambda n: Pair(1, n), "v.b"),
     "namespace": (lambda n: types.SimpleNamespace(a=n), "v.a"),
     "argparse": (lambda n: argparse.Namespace(a=n), "v.a"),
-    "omegaconf": (lambda n: OmegaConf.create({"a": {"b": [1, n]}, "c": "???", "d": None}), "v.a.b[1]"),
-    "interpolation": (lambda n: OmegaConf.create({"a": 1, "b": 1, "c": ("${a}", "${b}")[n]}), "v.c"),
+    "omegaconf": (
+        lambda n: OmegaConf.create({"a": {"b": [1, n]}, "c": "???", "d": None}),
+        "v.a.b[1]",
+    ),
+    "interpolation": (
+        lambda n: OmegaConf.create({"a": 1, "b": 1, "c": ("${a}", "${b}")[n]}),
+        "v.c",
+    ),
     "structured omegaconf": (lambda n: OmegaConf.structured(Slotted(n)), "v.x"),
     "ml-collections": (lambda n: ml_collections.ConfigDict({"a": {"b": n}}), "v.a.b"),
     "frozen ml-collections": (lambda n: ml_collections.FrozenConfigDict({"a": {"b": n}}), "v.a.b"),
-    "field reference": (lambda n: ml_collections.ConfigDict({"a": ml_collections.FieldReference(n) * 2}), "v.a"),
+    "field reference": (
+        lambda n: ml_collections.ConfigDict({"a": ml_collections.FieldReference(n) * 2}),
+        "v.a",
+    ),
     "fiddle": (lambda n: fiddle.Config(gelu, x=fiddle.Partial(silu, k=n)), "v.x.k"),
     "generated class": (lambda n: dataclasses.make_dataclass("Builds", [("lr", int, n)]), "v.lr"),
-    "default factory": (lambda n: collections.defaultdict((int, list)[n]), "v.__attributes__.default_factory"),
+    "default factory": (
+        lambda n: collections.defaultdict((int, list)[n]),
+        "v.__attributes__.default_factory",
+    ),
     "attribute of a dict": (lambda n: changed(AttrDict(a=1), b=n), "v.__attributes__.b"),
     "mapping proxy": (lambda n: types.MappingProxyType({"a": n}), "v.a"),
     "deque": (lambda n: collections.deque([1], maxlen=n + 1), "v.maxlen"),
@@ -279,16 +294,22 @@ def test_a_change_shows_at_its_path_and_nothing_else_does(make, path):
     assert [difference.path for difference in differences(before, after)] == [path]
 
 
-@pytest.mark.parametrize("keys", [(1, "1"), (1, True), (1, 1.0), (None, "None"), ((1, 2), "(1, 2)"), (Kind.A, 1)])
+@pytest.mark.parametrize(
+    "keys", [(1, "1"), (1, True), (1, 1.0), (None, "None"), ((1, 2), "(1, 2)"), (Kind.A, 1)]
+)
 def test_keys_that_python_or_yaml_confuse_differ(keys):
     assert len(differences(*(tree({key: 0}) for key in keys))) == 2
 
 
 def test_order_does_not_matter():
-    assert golden_text(tree({"a": {1, "b", 2.5}, 2: 0})) == golden_text(tree({2: 0, "a": {2.5, "b", 1}}))
+    assert golden_text(tree({"a": {1, "b", 2.5}, 2: 0})) == golden_text(
+        tree({2: 0, "a": {2.5, "b", 1}})
+    )
 
 
-@pytest.mark.parametrize("make", [object, threading.Lock, lambda: iter([]), lambda: eval("lambda: 1")])
+@pytest.mark.parametrize(
+    "make", [object, threading.Lock, lambda: iter([]), lambda: eval("lambda: 1")]
+)
 def test_a_value_with_no_stable_form_names_its_path_and_the_remedies(make):
     with pytest.raises(UserError, match=r"v\.x\[0\].*no stable form.*`ignore`.*register"):
         tree(Box([make()]))

@@ -37,12 +37,16 @@ def test_a_tolerance_is_relative_and_covers_only_numbers(old, new, same):
 
 def test_the_most_specific_tolerance_holds():
     tolerances = Tolerances({"**": 0.5, "optimizer.lr": 0})
-    found = changes({"optimizer": {"lr": 1.0, "eps": 1.0}}, {"optimizer": {"lr": 1.1, "eps": 1.1}}, tolerances)
+    found = changes(
+        {"optimizer": {"lr": 1.0, "eps": 1.0}}, {"optimizer": {"lr": 1.1, "eps": 1.1}}, tolerances
+    )
     assert [difference["path"] for difference in found] == ["optimizer.lr"]
 
 
 def test_assert_parity_lists_every_difference():
-    with pytest.raises(AssertionError, match=r"2 differences.*\n  a: 1 → 1.0\n  b.c: \(absent\) → None"):
+    with pytest.raises(
+        AssertionError, match=r"2 differences.*\n  a: 1 → 1.0\n  b.c: \(absent\) → None"
+    ):
         assert_parity({"a": 1, "b": {}}, {"a": 1.0, "b": {"c": None}})
     assert_parity({"a": 1, "b": 1}, {"a": 1.001, "b": 2}, ignore=["b"], tolerance={"a": 0.01})
 

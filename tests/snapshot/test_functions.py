@@ -56,5 +56,6 @@ def test_standard_names_do_not_depend_on_the_python_version():
 
 def test_a_standard_wrapper_is_not_compared_by_its_body():
     assert (
-        tree(contextlib.contextmanager(min))["__function__"] == "<function contextlib.contextmanager.<locals>.helper>"
+        tree(contextlib.contextmanager(min))["__function__"]
+        == "<function contextlib.contextmanager.<locals>.helper>"
     )

@@ -4,8 +4,8 @@ from pathlib import Path
 import pydantic
 from snapshots import snapshot, tree
 
+from pytest_perfparity.goldens.file_format import golden_text
 from pytest_perfparity.snapshot.diff import differences
-from pytest_perfparity.snapshot.golden import golden_text
 
 
 def test_the_root_becomes_a_placeholder_only_as_a_whole_path():

@@ -5,14 +5,14 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pytest_perfparity.errors import UserError
-from pytest_perfparity.paths import Globs, format_path, parse_path
-from pytest_perfparity.secrets import Secrets
-from pytest_perfparity.snapshot.accepting import with_changes_at
+from pytest_perfparity.core.config_paths import PathGlobs, format_path, parse_path
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.secrets import Secrets
+from pytest_perfparity.goldens.file_format import golden_text, parse_changed_entries, parse_golden
+from pytest_perfparity.goldens.yaml_writer import YamlWriter
+from pytest_perfparity.snapshot.accepting import apply_accepted
 from pytest_perfparity.snapshot.capture import Capturer
 from pytest_perfparity.snapshot.diff import differences
-from pytest_perfparity.snapshot.golden import golden_text, parse_beside, parse_golden
-from pytest_perfparity.snapshot.text import Writer
 from pytest_perfparity.snapshot.tree import inline
 
 TRICKY = [
@@ -39,7 +39,11 @@ CLOSE_LEAVES = st.sampled_from([None, True, 1, 1.0, "1", 0.0, -0.0, float("nan")
 
 def configs(leaves, keys):
     def containers(inner):
-        return st.lists(inner, max_size=4) | st.tuples(inner, inner) | st.dictionaries(keys, inner, max_size=4)
+        return (
+            st.lists(inner, max_size=4)
+            | st.tuples(inner, inner)
+            | st.dictionaries(keys, inner, max_size=4)
+        )
 
     members = st.recursive(leaves | st.sets(leaves, max_size=2), containers, max_leaves=10)
     return st.dictionaries(keys, members, min_size=1, max_size=4)
@@ -80,7 +84,9 @@ def test_capture_text_and_load_round_trip(config):
 def test_one_changed_leaf_is_reported_at_exactly_its_path(config, data):
     config = config | {"leaf": 0}
     path = data.draw(st.sampled_from(list(leaves_of(config))))
-    [difference] = differences(capture(config), capture(replaced(config, path, "a value of its own")))
+    [difference] = differences(
+        capture(config), capture(replaced(config, path, "a value of its own"))
+    )
     assert difference.path == format_path(path) and parse_path(difference.path) == path
 
 
@@ -88,12 +94,12 @@ def test_one_changed_leaf_is_reported_at_exactly_its_path(config, data):
 def test_equal_text_and_an_empty_diff_agree(one, other):
     for old, new in ((capture(one), capture(other)), (capture(one), capture(copy.deepcopy(one)))):
         assert (golden_text(old) == golden_text(new)) == (differences(old, new) == ())
-        assert differences(with_changes_at(old, new, Globs(["**"])), new) == ()
+        assert differences(apply_accepted(old, new, PathGlobs(["**"])), new) == ()
 
 
 @given(st.lists(CLOSE, max_size=6))
 def test_what_was_captured_before_changes_nothing(sequence):
-    capturer, writer = Capturer(Path("/"), Secrets()), Writer()
+    capturer, writer = Capturer(Path("/"), Secrets()), YamlWriter()
     for config in sequence * 2:
         assert golden_text(capture(config, capturer), writer) == golden_text(capture(config))
 
@@ -102,7 +108,9 @@ def test_what_was_captured_before_changes_nothing(sequence):
 def test_parsing_beside_a_known_tree_agrees_with_parsing_whole(config, changes, data):
     known = capture(config)
     header, *lines = golden_text(capture(config | changes)).splitlines(keepends=True)
-    edits = st.sampled_from([*lines, "", "\n", "# note\n", "---\n", 'a: "open\n', "  b: 1\n", "a: &x 1\n", "b: *x\n"])
+    edits = st.sampled_from(
+        [*lines, "", "\n", "# note\n", "---\n", 'a: "open\n', "  b: 1\n", "a: &x 1\n", "b: *x\n"]
+    )
     for _ in range(data.draw(st.integers(0, 2))):
         at = data.draw(st.integers(0, len(lines)))
         lines[at : at + data.draw(st.integers(0, 1))] = [data.draw(edits)]
@@ -114,4 +122,4 @@ def test_parsing_beside_a_known_tree_agrees_with_parsing_whole(config, changes, 
         except UserError:
             return "damaged"
 
-    assert outcome(parse_beside, known, golden_text(known)) == outcome(parse_golden)
+    assert outcome(parse_changed_entries, known, golden_text(known)) == outcome(parse_golden)

@@ -1,9 +1,14 @@
 """Published model sizes, for the tests of the reference count."""
 
-from pytest_perfparity.files.table import Table
-from pytest_perfparity.workload.spec import read_workload
+from pytest_perfparity.core.files.table import Table
+from pytest_perfparity.training.workload import read_workload
 
-LLAMA3_8B = {"model_type": "llama", "intermediate_size": 14336, "num_key_value_heads": 8, "vocab_size": 128256}
+LLAMA3_8B = {
+    "model_type": "llama",
+    "intermediate_size": 14336,
+    "num_key_value_heads": 8,
+    "vocab_size": 128256,
+}
 QWEN3_30B = {
     "model_type": "qwen3_moe",
     "hidden_size": 2048,
@@ -26,4 +31,6 @@ NEMOTRON_H_8B = {
 
 
 def workload(model, **keys):
-    return read_workload(Table(keys if "packs" in keys else {"batch": 1, "seq_len": 4096} | keys, "test"), model)
+    return read_workload(
+        Table(keys if "packs" in keys else {"batch": 1, "seq_len": 4096} | keys, "test"), model
+    )

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pytest_perfparity.secrets import Secrets
+from pytest_perfparity.core.secrets import Secrets
 from pytest_perfparity.snapshot.capture import Capturer
 
 

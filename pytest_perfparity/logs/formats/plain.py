@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from pytest_perfparity.errors import UserError
-from pytest_perfparity.files.spreadsheet import Numbers
-from pytest_perfparity.files.text import CONFLICT
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.files.spreadsheet import Numbers
+from pytest_perfparity.core.files.text import CONFLICT
+from pytest_perfparity.core.wording import comma_list
+from pytest_perfparity.logs.log_file import LogFile
 from pytest_perfparity.logs.run import METRICS, Recorder, number_in, step_in
-from pytest_perfparity.logs.source import Source
-from pytest_perfparity.words import listing
 
-NAME = f"plain CSV and JSON Lines, with `step` and any of {listing(METRICS)}"
+NAME = f"plain CSV and JSON Lines, with `step` and any of {comma_list(METRICS)}"
 
 _MOST_TITLE_LINES = 50
 _UNITS: dict[str, dict[str, float]] = {
@@ -42,17 +42,23 @@ def column_of(title: str) -> tuple[str, float] | None:
 
 def read_row(row: dict[str, Any], recorder: Recorder) -> bool:
     """One object of JSON Lines."""
-    columns = {column[0]: (value, column[1]) for key, value in row.items() if (column := column_of(key))}
+    columns = {
+        column[0]: (value, column[1]) for key, value in row.items() if (column := column_of(key))
+    }
     if "step" not in columns:
         return False
     step = step_in(columns.pop("step")[0], "step")
-    numbers = {metric: (number_in(value, metric), unit) for metric, (value, unit) in columns.items()}
+    numbers = {
+        metric: (number_in(value, metric), unit) for metric, (value, unit) in columns.items()
+    }
     if numbers:
-        recorder.add(step, {metric: value and value * unit for metric, (value, unit) in numbers.items()})
+        recorder.add(
+            step, {metric: value and value * unit for metric, (value, unit) in numbers.items()}
+        )
     return True
 
 
-def find_header(source: Source) -> Header | None:
+def find_header(source: LogFile) -> Header | None:
     for number, line in enumerate(source.head.split("\n")[:_MOST_TITLE_LINES]):
         for delimiter in ",;\t|" if len(line) < 10_000 and "\0" not in line else "":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
@@ -62,37 +68,48 @@ def find_header(source: Source) -> Header | None:
     return None
 
 
-def read_csv(source: Source, header: Header, recorder: Recorder) -> None:
-    columns = {index: column for index, cell in enumerate(header.cells) if (column := column_of(cell))}
+def read_csv(source: LogFile, header: Header, recorder: Recorder) -> None:
+    columns = {
+        index: column for index, cell in enumerate(header.cells) if (column := column_of(cell))
+    }
     names = [name for name, _ in columns.values()]
     for twice in {name for name in names if names.count(name) > 1}:
         raise UserError(f"line {header.line + 1}: duplicate column {twice!r}; keep one of the two")
     sample = islice(_rows(source, header), 2000)
-    numbers = Numbers(cells[index] for _, cells in sample for index in columns if index < len(cells))
+    numbers = Numbers(
+        cells[index] for _, cells in sample for index in columns if index < len(cells)
+    )
     for line, cells in _rows(source, header):
         values = {}
         try:
             if any(cells[len(header.cells) :]):
-                raise UserError("has more cells than the header; quote any number with a decimal comma")
+                raise UserError(
+                    "has more cells than the header; quote any number with a decimal comma"
+                )
             for index, (name, unit) in columns.items():
                 if index < len(cells) and (value := numbers.read(cells[index], name)) is not None:
                     values[name] = value if cells[index].endswith("%") else value * unit
             recorder.add(step_in(values.pop("step", None), "step"), values)
         except UserError as error:
             raise UserError(f"line {line}: {error}") from None
-    unread = [cell for index, cell in enumerate(header.cells) if cell.strip() and index not in columns]
+    unread = [
+        cell for index, cell in enumerate(header.cells) if cell.strip() and index not in columns
+    ]
     if unread and recorder.runs:
-        recorder.run.notes.append(f"columns that are not read: {listing(unread, 8)}")
+        recorder.run.notes.append(f"columns that are not read: {comma_list(unread, 8)}")
 
 
-def _rows(source: Source, header: Header) -> Iterator[tuple[int, list[str]]]:
+def _rows(source: LogFile, header: Header) -> Iterator[tuple[int, list[str]]]:
     titles = [cell.strip() for cell in header.cells]
     for number, line in enumerate(islice(source.lines(), header.line + 1, None), header.line + 2):
         if line.startswith("<<<<<<<"):
             raise UserError(f"line {number}: {CONFLICT}")
         try:
             cells = [
-                cell.strip() for cell in next(csv.reader([line], delimiter=header.delimiter, skipinitialspace=True))
+                cell.strip()
+                for cell in next(
+                    csv.reader([line], delimiter=header.delimiter, skipinitialspace=True)
+                )
             ]
         except csv.Error as error:
             raise UserError(f"line {number}: {error}") from None

@@ -20,7 +20,11 @@ def read(document: dict[str, Any], recorder: Recorder) -> bool:
     figures = figures_in(document, (*TOTALS, *PER_GPU, *REQUESTS))
     for key in document:
         name = key.removesuffix("_ms").replace("e2e_latency", "e2el")
-        if key.endswith("_ms") and LATENCY.fullmatch(name) and (value := number_in(document[key], key)) is not None:
+        if (
+            key.endswith("_ms")
+            and LATENCY.fullmatch(name)
+            and (value := number_in(document[key], key)) is not None
+        ):
             figures[name] = value / 1000
     # SGLang names the total differently, and its older results give only the two parts.
     parts = figures_in(document, ("total_throughput",)) or figures_in(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 
-from pytest_perfparity.plans import CasePlan, SuitePlan
+from pytest_perfparity.core.plans import CasePlan, SuitePlan
 from pytest_perfparity.report.html.markup import Markup, tag
 
 _MOST_COLUMNS = 40
@@ -18,7 +18,9 @@ def matrix(suite: SuitePlan, chip: Callable[[CasePlan], Markup]) -> Markup | Non
     if not varying:
         return None
     # Names run from the general to the particular. The last few word-valued fields make the columns.
-    words = [field for field in varying[1:] if all(isinstance(value, str) for value in values[field])]
+    words = [
+        field for field in varying[1:] if all(isinstance(value, str) for value in values[field])
+    ]
     across = words[-2:] or varying[1:][-1:]
     while across and len({_key(case, across) for case in suite.cases}) > _MOST_COLUMNS:
         across.pop()
@@ -29,10 +31,18 @@ def matrix(suite: SuitePlan, chip: Callable[[CasePlan], Markup]) -> Markup | Non
         cells.setdefault(_key(case, down), {}).setdefault(_key(case, across), []).append(case)
     columns = sorted({column for row in cells.values() for column in row}, key=_natural)
     body = (
-        tag("tr", (tag("th", label) for label in row), (tag("td", map(chip, cells[row].get(c, ()))) for c in columns))
+        tag(
+            "tr",
+            (tag("th", label) for label in row),
+            (tag("td", map(chip, cells[row].get(c, ()))) for c in columns),
+        )
         for row in sorted(cells, key=_natural)
     )
-    return tag("div", tag("table", tag("thead", _header(down, across, columns)), tag("tbody", body)), class_="matrix")
+    return tag(
+        "div",
+        tag("table", tag("thead", _header(down, across, columns)), tag("tbody", body)),
+        class_="matrix",
+    )
 
 
 def _header(down: list[str], across: list[str], columns: list[tuple[str, ...]]) -> Iterator[Markup]:
@@ -41,11 +51,17 @@ def _header(down: list[str], across: list[str], columns: list[tuple[str, ...]]) 
         for column in columns:
             spans[column[: depth + 1]] = spans.get(column[: depth + 1], 0) + 1
         corner = (tag("th", field if depth == len(across) - 1 else "") for field in down)
-        yield tag("tr", corner, (tag("th", key[-1], colspan=span, title=across[depth]) for key, span in spans.items()))
+        yield tag(
+            "tr",
+            corner,
+            (tag("th", key[-1], colspan=span, title=across[depth]) for key, span in spans.items()),
+        )
 
 
 def _key(case: CasePlan, fields: list[str]) -> tuple[str, ...]:
-    return tuple("-" if case.fields.get(field) is None else str(case.fields[field]) for field in fields)
+    return tuple(
+        "-" if case.fields.get(field) is None else str(case.fields[field]) for field in fields
+    )
 
 
 def _natural(key: tuple[str, ...]) -> list[str]:

@@ -1,8 +1,8 @@
 """A run's series and its baseline's, as an inline SVG."""
 
+from pytest_perfparity.core.results import Status, Trend
 from pytest_perfparity.report.html.markup import Markup, tag
 from pytest_perfparity.report.plots import scale_of
-from pytest_perfparity.results import Status, Trend
 
 _WIDTH, _HEIGHT, _LEFT, _TOP, _BOTTOM = 640, 170, 76, 26, 22
 

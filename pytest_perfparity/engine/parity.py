@@ -1,0 +1,45 @@
+"""The gate's comparison, for use in an ordinary test."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.secrets import Secrets
+from pytest_perfparity.core.wording import pluralize
+from pytest_perfparity.report.values import format_difference
+from pytest_perfparity.snapshot.capture import Capturer
+from pytest_perfparity.snapshot.diff import Tolerances, differences
+
+
+def assert_parity(
+    legacy: object,
+    new: object,
+    *,
+    ignore: Iterable[str] = (),
+    tolerance: Mapping[str, float] | float | None = None,
+) -> None:
+    """Fail unless the two configs are the same in every field, as the gate's `legacy` check sees them.
+
+    `ignore` lists path globs to leave out. `tolerance` maps path globs to relative tolerances, or is
+    one tolerance for every number.
+    """
+    __tracebackhide__ = True
+    try:
+        capturer = Capturer(Path.cwd(), Secrets(), [ignore] if isinstance(ignore, str) else ignore)
+        tolerances = (
+            Tolerances(tolerance)
+            if isinstance(tolerance, Mapping)
+            else Tolerances(default=tolerance)
+        )
+        expected, actual = capturer.capture(legacy), capturer.capture(new)
+    except UserError as error:
+        raise AssertionError(str(error)) from None
+    if found := differences(expected.tree, actual.tree, tolerances):
+        lines = [f"  {difference.path}: {format_difference(difference)}" for difference in found]
+        raise AssertionError(
+            "\n".join([f"{pluralize(len(found), 'difference')}, legacy → new:", *lines])
+        )
+    if actual.is_empty:
+        raise AssertionError(
+            "nothing was compared: both configs are empty, or `ignore` covers all of them"
+        )

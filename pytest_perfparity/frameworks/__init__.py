@@ -1,0 +1,1 @@
+"""One folder for each training framework, and a registry that lists what they provide."""

@@ -1,0 +1,1 @@
+"""How goldens are stored: their file format, their folder and their history in git."""

@@ -1,0 +1,132 @@
+import json
+from types import SimpleNamespace
+
+import pytest
+from models import QWEN3_30B, workload
+
+from pytest_perfparity import megatron
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.frameworks.conventions import CONVENTIONS
+from pytest_perfparity.training.flop_count import count_flops
+
+RULES = [getattr(megatron, name) for name in megatron.__all__ if name != "describe"]
+QWEN = {
+    "model": {
+        "num_layers": 48,
+        "hidden_size": 2048,
+        "num_attention_heads": 32,
+        "num_query_groups": 4,
+        "kv_channels": 128,
+        "num_moe_experts": 128,
+        "moe_router_topk": 8,
+        "moe_ffn_hidden_size": 768,
+        "gated_linear_unit": True,
+        "vocab_size": 151936,
+        "seq_length": 4096,
+        "tensor_model_parallel_size": 2,
+        "pipeline_model_parallel_size": 2,
+        "expert_model_parallel_size": 4,
+    },
+    "train": {"global_batch_size": 64, "micro_batch_size": 2},
+    "optimizer": {"lr": 3e-4, "min_lr": 3e-5},
+    "mixed_precision": {"bf16": True, "fp8": "hybrid", "fp8_recipe": "tensorwise"},
+    "ddp": {"overlap_grad_reduce": True},
+    "comm_overlap": None,
+}
+
+
+def case_with(**sections):
+    merged = {
+        key: QWEN[key] | new if isinstance(new, dict) and QWEN.get(key) else new
+        for key, new in sections.items()
+    }
+    config = json.loads(
+        json.dumps(QWEN | merged), object_hook=lambda fields: SimpleNamespace(**fields)
+    )
+    return SimpleNamespace(config=config, fields={"gpus": 16, "precision": "fp8cs"})
+
+
+def findings(**sections):
+    case = case_with(**sections)
+    return [message for rule in RULES for _, message in rule(case.config, case)]
+
+
+@pytest.mark.parametrize(
+    "sections",
+    [
+        {},
+        {"mixed_precision": "bf16_with_fp8_current_scaling_mixed"},
+        {"model": {"num_layers": 61, "pipeline_model_parallel_layout": "Et*30|t*31L"}},
+        {"model": {"num_layers": 47, "account_for_loss_in_pipeline_split": True}},
+        {"model": {"expert_model_parallel_size": 8, "expert_tensor_parallel_size": 1}},
+        {"comm_overlap": {"overlap_grad_reduce": None}},
+    ],
+)
+def test_a_sound_recipe_has_no_finding(sections):
+    assert findings(**sections) == []
+
+
+@pytest.mark.parametrize(
+    ("sections", "words"),
+    [
+        ({"model": {"context_parallel_size": 8}}, "16 GPUs do not divide by TP x PP x CP"),
+        ({"model": {"expert_model_parallel_size": 8}}, "ETP x EP x PP = 2 x 8 x 2"),
+        ({"model": {"num_moe_experts": 6}}, "6 experts"),
+        ({"model": {"num_attention_heads": 33}}, "33 attention heads"),
+        ({"model": {"num_query_groups": 3}}, "3 KV groups"),
+        ({"model": {"context_parallel_size": 2, "seq_length": 4098}}, "2 x CP"),
+        ({"model": {"num_layers": 47}}, "47 layers"),
+        ({"model": {"virtual_pipeline_model_parallel_size": 5}}, "PP x VPP"),
+        (
+            {
+                "model": {
+                    "virtual_pipeline_model_parallel_size": 2,
+                    "pipeline_model_parallel_size": 1,
+                }
+            },
+            "needs PP",
+        ),
+        ({"train": {"global_batch_size": 12}}, "micro-batch x DP = 2 x 4"),
+        ({"train": {"micro_batch_size": 0}}, "a micro-batch of 0"),
+        ({"mixed_precision": "bf16_mixed"}, "the name says fp8cs, but the recipe runs bf16"),
+        ({"mixed_precision": {"fp8": None}}, "runs bf16"),
+        ({"mixed_precision": {"fp8_recipe": "mxfp8"}}, "mxfp8 scaling"),
+        ({"optimizer": {"lr": 5e-6}}, "is above lr"),
+        (
+            {"comm_overlap": {"overlap_grad_reduce": False}},
+            "comm_overlap.overlap_grad_reduce is False",
+        ),
+    ],
+)
+def test_each_fault_is_one_finding(sections, words):
+    [message] = findings(**sections)
+    assert words in message
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_rule_does_not_pass_a_config_that_it_cannot_read(rule):
+    with pytest.raises(UserError, match="ConfigContainer"):
+        list(rule({"other": 1}, case_with()))
+
+
+def test_a_parallel_size_of_zero_is_named():
+    with pytest.raises(UserError, match="tensor_model_parallel_size is 0"):
+        findings(model={"tensor_model_parallel_size": 0})
+
+
+def test_a_container_is_described_as_its_hugging_face_twin():
+    described = megatron.describe(case_with())
+    ours = workload(described.pop("model"), **described)
+    assert (ours.layout.dp, ours.layout.gpus) == (4, 16)
+    assert count_flops(ours, CONVENTIONS["counted"]) == count_flops(
+        workload(QWEN3_30B, batch=64), CONVENTIONS["counted"]
+    )
+
+
+def test_an_unknown_architecture_is_described_by_name():
+    assert (
+        "dsa attention"
+        in megatron.describe(case_with(model={"experimental_attention_variant": "dsa"}))["model"][
+            "model_type"
+        ]
+    )
