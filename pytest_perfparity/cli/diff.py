@@ -13,6 +13,7 @@ from pytest_perfparity.core.files.text import read_text
 from pytest_perfparity.core.plans import CasePlan, SuitePlan
 from pytest_perfparity.core.results import Result, Status
 from pytest_perfparity.core.secrets import Secrets
+from pytest_perfparity.core.suite_kinds import FILES
 from pytest_perfparity.goldens.file_format import parse_golden
 from pytest_perfparity.goldens.store import is_golden
 from pytest_perfparity.report.files import render_json
@@ -56,7 +57,7 @@ def run(options: Namespace) -> int:
     ]
     cases = tuple(CasePlan(name, (_CHECK,)) for name in names)
     report = Report(
-        [SuitePlan(_SUITE, _SUITE, cases, ignore=tuple(options.ignore))], results, [], command=""
+        [SuitePlan(_SUITE, FILES, cases, ignore=tuple(options.ignore))], results, [], command=""
     )
     if options.json:
         print(render_json(report), end="")

@@ -1,16 +1,21 @@
 """Every check that exists, whether or not a run selects it. Like results, plans travel as JSON."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from pytest_perfparity.core.case_names import Fields, matches_any
-from pytest_perfparity.core.results import CheckId, drop_empty, str_tuple
+from pytest_perfparity.core.json_fields import drop_empty, str_tuple
+from pytest_perfparity.core.results import GOLDEN_CHECK, CheckId
+from pytest_perfparity.core.suite_kinds import SuiteKind, suite_kind_named
 
 
 @dataclass(frozen=True, slots=True)
 class CasePlan:
+    """One case of a suite: its name, its checks and where it is defined."""
+
     name: str
-    checks: tuple[str, ...]
+    checks: tuple[str, ...] = ()
+    #: The parts of the name, as `name_pattern` splits it.
     fields: Fields = field(default_factory=dict)
     #: Where the case is defined, relative to the settings file.
     file: str = ""
@@ -18,25 +23,34 @@ class CasePlan:
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.line}" if self.line else self.file
+        if self.line:
+            return f"{self.file}:{self.line}"
+        return self.file
 
     def to_json(self) -> dict[str, Any]:
-        place = drop_empty(fields=self.fields, file=self.file, line=self.line)
-        return {"name": self.name, "checks": list(self.checks)} | place
+        required = {"name": self.name, "checks": list(self.checks)}
+        return required | drop_empty(fields=self.fields, file=self.file, line=self.line)
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "CasePlan":
-        fields = {
-            key: v if v is None or type(v) is int else str(v)
-            for key, v in data.get("fields", {}).items()
-        }
-        place = fields, str(data.get("file", "")), int(data.get("line", 0))
-        return cls(str(data["name"]), str_tuple(data, "checks"), *place)
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        fields: Fields = {}
+        for key, value in data.get("fields", {}).items():
+            if value is None or type(value) is int:
+                fields[key] = value
+            else:
+                fields[key] = str(value)
+        return cls(
+            name=str(data["name"]),
+            checks=str_tuple(data, "checks"),
+            fields=fields,
+            file=str(data.get("file", "")),
+            line=int(data.get("line", 0)),
+        )
 
 
 @dataclass(frozen=True)
 class WaiverPlan:
-    """As much of a waiver as it takes to tell, from results alone, that it is stale."""
+    """The part of a waiver that is needed to tell, from results alone, whether it is stale."""
 
     reason: str
     check: str
@@ -45,25 +59,31 @@ class WaiverPlan:
     until: str
     expired: bool
 
-    def names(self, check: CheckId) -> bool:
-        named = check.check != "golden" and matches_any(check.check, [self.check])
-        return named and (not self.cases or matches_any(check.case, self.cases))
+    def applies_to(self, check: CheckId) -> bool:
+        """Return whether the waiver's `check` and `cases` select this check."""
+        if check.check == GOLDEN_CHECK or not matches_any(check.check, [self.check]):
+            return False
+        return not self.cases or matches_any(check.case, self.cases)
 
     def to_json(self) -> dict[str, Any]:
-        scope = drop_empty(
-            paths=list(self.paths), cases=list(self.cases), until=self.until, expired=self.expired
+        optional = drop_empty(
+            paths=list(self.paths),
+            cases=list(self.cases),
+            until=self.until,
+            expired=self.expired,
         )
-        return {"reason": self.reason, "check": self.check} | scope
+        return {"reason": self.reason, "check": self.check} | optional
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "WaiverPlan":
-        scope = (
-            str_tuple(data, "paths"),
-            str_tuple(data, "cases"),
-            str(data.get("until", "")),
-            bool(data.get("expired")),
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls(
+            reason=str(data["reason"]),
+            check=str(data["check"]),
+            paths=str_tuple(data, "paths"),
+            cases=str_tuple(data, "cases"),
+            until=str(data.get("until", "")),
+            expired=bool(data.get("expired")),
         )
-        return cls(str(data["reason"]), str(data["check"]), *scope)
 
 
 @dataclass(frozen=True)
@@ -71,43 +91,47 @@ class SuitePlan:
     """Every check that a suite has, whether or not this run selected it."""
 
     name: str
-    kind: str
+    kind: SuiteKind
     cases: tuple[CasePlan, ...]
     excluded: tuple[str, ...] = ()
     #: Modules that a `skip` entry left out, so that their cases may not all be known.
     unimported: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
-    #: The checks that the settings ask for, each of which must judge at least one case.
+    #: The checks that the settings ask for. Each must reach a verdict on at least one case.
     configured: tuple[str, ...] = ()
     waivers: tuple[WaiverPlan, ...] = ()
 
     def check_ids(self) -> list[CheckId]:
-        return [
-            CheckId(self.name, case.name, check) for case in self.cases for check in case.checks
-        ]
+        ids = []
+        for case in self.cases:
+            for check in case.checks:
+                ids.append(CheckId(self.name, case.name, check))
+        return ids
 
     def to_json(self) -> dict[str, Any]:
-        return {
+        required = {
             "name": self.name,
-            "kind": self.kind,
+            "kind": self.kind.name,
             "cases": [case.to_json() for case in self.cases],
-        } | drop_empty(
+        }
+        optional = drop_empty(
             excluded=list(self.excluded),
             unimported=list(self.unimported),
             ignore=list(self.ignore),
             configured=list(self.configured),
             waivers=[waiver.to_json() for waiver in self.waivers],
         )
+        return required | optional
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "SuitePlan":
+    def from_json(cls, data: dict[str, Any]) -> Self:
         return cls(
-            str(data["name"]),
-            str(data["kind"]),
-            tuple(map(CasePlan.from_json, data["cases"])),
-            str_tuple(data, "excluded"),
-            str_tuple(data, "unimported"),
-            str_tuple(data, "ignore"),
-            str_tuple(data, "configured"),
-            tuple(map(WaiverPlan.from_json, data.get("waivers", ()))),
+            name=str(data["name"]),
+            kind=suite_kind_named(str(data["kind"])),
+            cases=tuple(map(CasePlan.from_json, data["cases"])),
+            excluded=str_tuple(data, "excluded"),
+            unimported=str_tuple(data, "unimported"),
+            ignore=str_tuple(data, "ignore"),
+            configured=str_tuple(data, "configured"),
+            waivers=tuple(map(WaiverPlan.from_json, data.get("waivers", ()))),
         )

@@ -3,10 +3,19 @@
 import math
 from dataclasses import dataclass
 from enum import Enum, StrEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
+
+from pytest_perfparity.core.json_fields import drop_empty, str_tuple
+
+#: The check that compares a case with its golden.
+GOLDEN_CHECK = "golden"
+#: The check that compares a case with the old code path, or with an old git revision.
+LEGACY_CHECK = "legacy"
 
 
 class Status(StrEnum):
+    """How a check ended."""
+
     PASSED = "passed"
     MISMATCHED = "mismatched"
     SKIPPED = "skipped"
@@ -17,6 +26,15 @@ class Status(StrEnum):
     @property
     def fails(self) -> bool:
         return self in (Status.MISMATCHED, Status.ERROR)
+
+
+class Fix(StrEnum):
+    """The command that clears a failure which has no differences. The report suggests it."""
+
+    #: `--update-golden`, as for a missing or damaged golden.
+    UPDATE = "update"
+    #: `--update-golden --perfparity-accept=CHECK`, as for a slower run.
+    ACCEPT = "accept"
 
 
 class Absent(Enum):
@@ -30,24 +48,36 @@ ABSENT = Absent.ABSENT
 
 @dataclass(frozen=True, slots=True)
 class Difference:
+    """One path at which two configs differ, or at which a rule found something wrong."""
+
     path: str
     expected: Any = ABSENT
     actual: Any = ABSENT
     message: str = ""
 
     def to_json(self) -> dict[str, Any]:
-        data = {"path": self.path, "expected": self.expected, "actual": self.actual}
-        return {key: value for key, value in data.items() if value is not ABSENT} | drop_empty(
-            message=self.message
-        )
+        data = {"path": self.path}
+        if self.expected is not ABSENT:
+            data["expected"] = self.expected
+        if self.actual is not ABSENT:
+            data["actual"] = self.actual
+        if self.message:
+            data["message"] = self.message
+        return data
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Difference":
-        sides = data.get("expected", ABSENT), data.get("actual", ABSENT)
-        return cls(str(data["path"]), *sides, str(data.get("message", "")))
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls(
+            path=str(data["path"]),
+            expected=data.get("expected", ABSENT),
+            actual=data.get("actual", ABSENT),
+            message=str(data.get("message", "")),
+        )
 
 
 class CheckId(NamedTuple):
+    """Identifies one check of one case. Its parts make up the pytest node id."""
+
     suite: str
     case: str
     check: str
@@ -55,7 +85,7 @@ class CheckId(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Waived:
-    """What one waiver covered in one result."""
+    """The differences that one waiver covered in one result."""
 
     #: The waiver's position in its suite.
     waiver: int
@@ -63,21 +93,24 @@ class Waived:
     differences: tuple[Difference, ...]
 
     def to_json(self) -> dict[str, Any]:
-        differences = [difference.to_json() for difference in self.differences]
-        return {"waiver": self.waiver, "reason": self.reason, "differences": differences}
+        return {
+            "waiver": self.waiver,
+            "reason": self.reason,
+            "differences": _differences_to_json(self.differences),
+        }
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Waived":
+    def from_json(cls, data: dict[str, Any]) -> Self:
         return cls(
-            int(data["waiver"]),
-            str(data["reason"]),
-            tuple(map(Difference.from_json, data["differences"])),
+            waiver=int(data["waiver"]),
+            reason=str(data["reason"]),
+            differences=_differences_from_json(data["differences"]),
         )
 
 
 @dataclass(frozen=True, slots=True)
 class Trend:
-    """One metric of a run and of its baseline, as (step, value)."""
+    """One metric of a run and of its baseline, as (step, value) points for a plot."""
 
     metric: str
     baseline: tuple[tuple[int, float], ...]
@@ -91,22 +124,23 @@ class Trend:
         }
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Trend":
-        sides = [
-            tuple((int(step), float(value)) for step, value in data[side])
-            for side in ("baseline", "now")
-        ]
-        if not all(side and all(math.isfinite(value) for _, value in side) for side in sides):
-            raise ValueError("a trend needs finite values on both sides")
-        return cls(str(data["metric"]), *sides)
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls(
+            metric=str(data["metric"]),
+            baseline=_points_from_json(data["baseline"]),
+            now=_points_from_json(data["now"]),
+        )
 
 
 @dataclass(frozen=True, slots=True)
 class Result:
+    """The outcome of one check, after waivers were applied and secrets were removed."""
+
     suite: str
     case: str
     check: str
     status: Status
+    #: The first line is a summary. Any further lines are details, such as the terms of a count.
     message: str = ""
     differences: tuple[Difference, ...] = ()
     #: Where an error was raised, innermost call last.
@@ -119,48 +153,70 @@ class Result:
     #: The `ignore` globs that matched something.
     ignored: tuple[str, ...] = ()
     trend: Trend | None = None
-    #: The message only states figures that are as they should be. Summaries leave it out.
+    #: The message only states metrics that are as they should be, so summaries leave it out.
     is_routine: bool = False
+    fix: Fix | None = None
 
     @property
     def id(self) -> CheckId:
         return CheckId(self.suite, self.case, self.check)
 
+    @property
+    def details(self) -> list[str]:
+        """The lines of the message that follow its summary."""
+        return self.message.split("\n")[1:]
+
     def to_json(self) -> dict[str, Any]:
-        return {
+        required = {
             "suite": self.suite,
             "case": self.case,
             "check": self.check,
             "status": self.status.value,
             "message": self.message,
-            "differences": [difference.to_json() for difference in self.differences],
-        } | drop_empty(
+            "differences": _differences_to_json(self.differences),
+        }
+        optional = drop_empty(
             trace=list(self.trace),
-            accepted=[difference.to_json() for difference in self.accepted],
+            accepted=_differences_to_json(self.accepted),
             waived=[entry.to_json() for entry in self.waived],
             redacted=list(self.redacted),
             ignored=list(self.ignored),
-            trend=self.trend and self.trend.to_json(),
             routine=self.is_routine,
+            fix=self.fix,
         )
+        if self.trend:
+            optional["trend"] = self.trend.to_json()
+        return required | optional
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Result":
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        trend = None
+        if "trend" in data:
+            trend = Trend.from_json(data["trend"])
         return cls(
-            str(data["suite"]),
-            str(data["case"]),
-            str(data["check"]),
-            Status(data["status"]),
-            str(data.get("message", "")),
-            tuple(map(Difference.from_json, data["differences"])),
+            suite=str(data["suite"]),
+            case=str(data["case"]),
+            check=str(data["check"]),
+            status=Status(data["status"]),
+            message=str(data.get("message", "")),
+            differences=_differences_from_json(data["differences"]),
             trace=str_tuple(data, "trace"),
-            accepted=tuple(map(Difference.from_json, data.get("accepted", ()))),
+            accepted=_differences_from_json(data.get("accepted", ())),
             waived=tuple(map(Waived.from_json, data.get("waived", ()))),
             redacted=str_tuple(data, "redacted"),
             ignored=str_tuple(data, "ignored"),
-            trend=Trend.from_json(data["trend"]) if "trend" in data else None,
+            trend=trend,
             is_routine=bool(data.get("routine")),
+            fix=_fix_from_json(data),
         )
+
+
+class GoldenChangeKind(StrEnum):
+    """What happened to a golden since the merge base."""
+
+    REMOVED = "removed"
+    CHANGED = "changed"
+    ADDED = "added"
 
 
 @dataclass(frozen=True, slots=True)
@@ -169,23 +225,58 @@ class GoldenChange:
 
     suite: str
     case: str
-    #: "removed", "changed" or "added".
-    kind: str
+    kind: GoldenChangeKind
     differences: tuple[Difference, ...] = ()
+
+
+class ProblemKind(StrEnum):
+    """The kinds of problem that this release reports."""
+
+    COLLECTION = "collection"
+    ORPHAN = "orphan"
+    DROPPED = "dropped"
+    STALE_WAIVER = "stale-waiver"
+    ALL_SKIPPED = "all-skipped"
+    IDLE_CHECK = "idle-check"
+    SHARDS = "shards"
+    BASE = "base"
+    TEARDOWN = "teardown"
+    REPORT = "report"
 
 
 @dataclass(frozen=True, slots=True)
 class Problem:
     """A failure of the run that belongs to no check."""
 
+    #: A `ProblemKind`. A report from a later release may hold other kinds.
     kind: str
     message: str
+    fix: Fix | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        return {"kind": self.kind, "message": self.message} | drop_empty(fix=self.fix)
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls(kind=str(data["kind"]), message=str(data["message"]), fix=_fix_from_json(data))
 
 
-def drop_empty(**values: Any) -> dict[str, Any]:
-    """The keys that have something to say."""
-    return {key: value for key, value in values.items() if value}
+def _differences_to_json(differences: tuple[Difference, ...]) -> list[dict[str, Any]]:
+    return [difference.to_json() for difference in differences]
 
 
-def str_tuple(data: dict[str, Any], key: str) -> tuple[str, ...]:
-    return tuple(map(str, data.get(key, ())))
+def _differences_from_json(entries: list[dict[str, Any]]) -> tuple[Difference, ...]:
+    return tuple(map(Difference.from_json, entries))
+
+
+def _points_from_json(entries: list[list[Any]]) -> tuple[tuple[int, float], ...]:
+    points = tuple((int(step), float(value)) for step, value in entries)
+    if not points or not all(math.isfinite(value) for _, value in points):
+        raise ValueError("a trend needs finite values on both sides")
+    return points
+
+
+def _fix_from_json(data: dict[str, Any]) -> Fix | None:
+    if "fix" not in data:
+        return None
+    return Fix(data["fix"])

@@ -68,6 +68,7 @@ def _outcome(suite: Suite[SuiteSettings], case: str, check: str, verdict: Verdic
         ignored=tuple(sorted(verdict.ignored)),
         trend=verdict.trend,
         is_routine=verdict.is_routine,
+        fix=verdict.fix,
     )
     return CheckOutput(suite.waivers.apply(result), verdict.golden)
 

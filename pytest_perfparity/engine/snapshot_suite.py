@@ -8,7 +8,7 @@ from typing import Any
 from pytest_perfparity.core.config_paths import PathGlobs
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.text import decode
-from pytest_perfparity.core.results import Status
+from pytest_perfparity.core.results import Fix, Status
 from pytest_perfparity.core.wording import comma_list
 from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.suite import S, Suite, Verdict, verdict_from
@@ -113,12 +113,14 @@ class SnapshotSuite(Suite[S]):
                     case, tree, Verdict(Status.UPDATED, "replaced a damaged golden", golden=text)
                 )
             return Verdict(
-                Status.MISMATCHED, f"damaged golden: {error} (--update-golden replaces it)"
+                Status.MISMATCHED,
+                f"damaged golden: {error} (--update-golden replaces it)",
+                fix=Fix.UPDATE,
             )
         if whole is None:
             if takes_all:
                 return self._stored(case, tree, Verdict(Status.UPDATED, "new golden", golden=text))
-            return Verdict(Status.MISMATCHED, NO_GOLDEN)
+            return Verdict(Status.MISMATCHED, NO_GOLDEN, fix=Fix.UPDATE)
 
         golden = drop_ignored(whole, self.capturer.ignore)
         found = differences(golden, tree, self.tolerances)

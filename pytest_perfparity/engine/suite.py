@@ -8,7 +8,8 @@ from typing import Generic, TypeVar
 from pytest_perfparity.core.case_names import Fields, matches_any
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.plans import CasePlan, SuitePlan
-from pytest_perfparity.core.results import Difference, Problem, Status, Trend
+from pytest_perfparity.core.results import Difference, Fix, Problem, Status, Trend
+from pytest_perfparity.core.suite_kinds import suite_kind_named
 from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.suite_settings import SkipEntry, SuiteSettings
 from pytest_perfparity.engine.waivers import Waivers
@@ -31,6 +32,7 @@ class Verdict:
     ignored: frozenset[str] = frozenset()
     trend: Trend | None = None
     is_routine: bool = False
+    fix: Fix | None = None
 
 
 def verdict_from(differences: Iterable[Difference], message: str = "") -> Verdict:
@@ -134,7 +136,7 @@ class Suite(ABC, Generic[S]):
     def plan(self) -> SuitePlan:
         return SuitePlan(
             self.name,
-            self.settings.kind,
+            suite_kind_named(self.settings.kind),
             tuple(
                 replace(case, checks=tuple(self.checks_of(name)))
                 for name, case in self.cases.items()

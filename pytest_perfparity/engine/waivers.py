@@ -30,7 +30,7 @@ class Waivers:
         waived = []
         for index, (waiver, globs) in enumerate(self._entries):
             plan = waiver.plan
-            if plan.expired or not plan.names(result.id):
+            if plan.expired or not plan.applies_to(result.id):
                 continue
             covered = tuple(
                 found for found in result.differences if self._covers(waiver, globs, found)

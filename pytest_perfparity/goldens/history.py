@@ -17,7 +17,7 @@ from pytest_perfparity.core.git import (
     resolve,
     revision_label,
 )
-from pytest_perfparity.core.results import Difference, GoldenChange
+from pytest_perfparity.core.results import Difference, GoldenChange, GoldenChangeKind
 from pytest_perfparity.goldens.file_format import format_version, parse_both
 from pytest_perfparity.goldens.store import SUFFIX, case_name_of, is_golden
 from pytest_perfparity.snapshot.diff import differences
@@ -140,4 +140,4 @@ def _compared(
 
 def _change(name: str, kind: str, found: tuple[Difference, ...] = ()) -> GoldenChange:
     suite, _, file_name = name.partition("/")
-    return GoldenChange(suite, case_name_of(file_name), kind, found)
+    return GoldenChange(suite, case_name_of(file_name), GoldenChangeKind(kind), found)

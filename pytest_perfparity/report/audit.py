@@ -47,7 +47,7 @@ def idle_waivers(suite: SuitePlan, report: Report) -> Iterator[tuple[str, bool]]
     results = {result.id: result for result in report.results if result.suite == suite.name}
     used = {entry.waiver for result in results.values() for entry in result.waived}
     for index, waiver in enumerate(suite.waivers):
-        named = list(filter(waiver.names, suite.check_ids()))
+        named = list(filter(waiver.applies_to, suite.check_ids()))
         if index in used or not all(check in results for check in named):
             continue
         scope = f"{waiver.check} {comma_list(waiver.paths)}".strip() + (

@@ -9,10 +9,12 @@ from pytest_perfparity.core.results import (
     CheckId,
     Difference,
     GoldenChange,
+    GoldenChangeKind,
     Problem,
     Result,
     Status,
 )
+from pytest_perfparity.core.suite_kinds import SuiteKind
 from pytest_perfparity.report.causes import Cause, causes_of, golden_causes
 
 FORMAT = 1
@@ -70,9 +72,7 @@ class Report:
             "complete": self.complete,
             "commit": self.commit,
             "counts": {status.value: count for status, count in self.counts().items()},
-            "problems": [
-                {"kind": problem.kind, "message": problem.message} for problem in self.problems
-            ],
+            "problems": [problem.to_json() for problem in self.problems],
             "causes": [
                 {
                     "suite": cause.suite,
@@ -105,10 +105,7 @@ class Report:
         return cls(
             suites or (_plan_of(results) if data.get("complete") else []),
             results,
-            [
-                Problem(str(problem["kind"]), str(problem["message"]))
-                for problem in data.get("problems", ())
-            ],
+            [Problem.from_json(problem) for problem in data.get("problems", ())],
             commit=optional_text("commit"),
             command=str(data.get("command", "")),
             removed=list(map(str, data.get("removed", ()))),
@@ -126,7 +123,11 @@ def _plan_of(results: list[Result]) -> list[SuitePlan]:
     for result in results:
         suites.setdefault(result.suite, {}).setdefault(result.case, []).append(result.check)
     return [
-        SuitePlan(name, "", tuple(CasePlan(case, tuple(checks)) for case, checks in cases.items()))
+        SuitePlan(
+            name,
+            SuiteKind(""),
+            tuple(CasePlan(case, tuple(checks)) for case, checks in cases.items()),
+        )
         for name, cases in suites.items()
     ]
 
@@ -146,9 +147,9 @@ def _golden_cause_to_json(cause: Cause) -> dict[str, Any]:
 
 
 def _golden_changes_from_json(entries: list[dict[str, Any]]) -> list[GoldenChange]:
-    found: dict[tuple[str, str, str], list[Difference]] = {}
+    found: dict[tuple[str, str, GoldenChangeKind], list[Difference]] = {}
     for entry in entries:
-        kind = str(entry.get("kind", "changed"))
+        kind = GoldenChangeKind(entry.get("kind", "changed"))
         for change in entry.get("changes") or [
             {"case": case, "path": entry["path"]} for case in entry["cases"]
         ]:

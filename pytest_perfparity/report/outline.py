@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from types import MappingProxyType
 
 from pytest_perfparity.core.case_names import Fields
-from pytest_perfparity.core.results import CheckId, Result, Status, Trend
+from pytest_perfparity.core.results import CheckId, GoldenChangeKind, Result, Status, Trend
 from pytest_perfparity.core.wording import comma_list, pluralize
 from pytest_perfparity.report.advice import next_steps
 from pytest_perfparity.report.audit import idle_waivers
@@ -66,7 +66,7 @@ class ReportOutline:
         self._most_entries = most_entries
         self._most_variants = most_variants
         self._width = width
-        self._kinds = {suite.name: suite.kind for suite in report.suites}
+        self._kinds = {suite.name: suite.kind.name for suite in report.suites}
         self._fields = {
             (suite.name, case.name): case.fields for suite in report.suites for case in suite.cases
         }
@@ -111,9 +111,7 @@ class ReportOutline:
     def golden_totals(self) -> str:
         """Empty unless the goldens were compared with a merge base."""
         kinds = Counter(change.kind for change in self.report.golden_changes)
-        parts = [
-            f"{kinds[kind]:,} {kind}" for kind in ("removed", "changed", "added") if kinds[kind]
-        ]
+        parts = [f"{kinds[kind]:,} {kind}" for kind in GoldenChangeKind if kinds[kind]]
         if not parts and not self.report.base:
             return ""
         return f"Goldens since {self.report.base or 'the merge base'}: {', '.join(parts) or 'no change'}"

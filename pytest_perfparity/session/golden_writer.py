@@ -6,7 +6,7 @@ from dataclasses import replace
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.text import sweep_drafts, unreadable
 from pytest_perfparity.core.plans import SuitePlan
-from pytest_perfparity.core.results import Problem, Result, Status
+from pytest_perfparity.core.results import Fix, Problem, Result, Status
 from pytest_perfparity.core.wording import pluralize
 from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.suite import store_of
@@ -42,7 +42,7 @@ class Goldens:
     def _settle_orphans(self, report: Report) -> None:
         """Remove the goldens that have no case where that is safe, and report the others."""
         # A baseline is never an orphan: it is a case, whose `health` fails while its job leaves no file.
-        for suite in (suite for suite in report.suites if suite.kind != RunSettings.kind):
+        for suite in (suite for suite in report.suites if suite.kind.name != RunSettings.kind):
             store = self._stores[suite.name]
             obstacle = self._obstacle(suite, report)
             for file_name in list(store.others_than([case.name for case in suite.cases])):
@@ -52,7 +52,13 @@ class Goldens:
                     store.remove(file_name)
                     report.removed.append(store.file_label(file_name))
                 except UserError as error:
-                    report.problems.append(Problem("orphan", str(error)))
+                    report.problems.append(
+                        Problem(
+                            "orphan",
+                            str(error),
+                            Fix.UPDATE if "--update-golden" in str(error) else None,
+                        )
+                    )
         if report.suites:
             report.problems += self._folders_without_suite()
 

@@ -97,7 +97,9 @@ def _register(config: pytest.Config, project: Project) -> None:
 
 def _add_history(history: GoldenHistory, secrets: Secrets, report: Report) -> None:
     summaries = {
-        suite.name: summarize_baseline for suite in report.suites if suite.kind == RunSettings.kind
+        suite.name: summarize_baseline
+        for suite in report.suites
+        if suite.kind.name == RunSettings.kind
     }
     try:
         changes, report.base = history.changes(summaries), history.label

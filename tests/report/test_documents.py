@@ -12,6 +12,7 @@ from markdown_it import MarkdownIt
 
 from pytest_perfparity.core.plans import CasePlan, SuitePlan
 from pytest_perfparity.core.results import Difference, GoldenChange, Problem, Result, Status
+from pytest_perfparity.core.suite_kinds import SuiteKind
 from pytest_perfparity.report.html.page import render_html
 from pytest_perfparity.report.markdown import render_markdown
 from pytest_perfparity.report.model import Report
@@ -60,7 +61,7 @@ def report_full_of(text):
     ]
     results.append(Result(text, cases[0].name, text, Status.ERROR, text, trace=(text,)))
     changes = [GoldenChange(text, text, "removed"), GoldenChange(text, text, "changed", found)]
-    suites = [SuitePlan(text, text, cases, excluded=(text,))]
+    suites = [SuitePlan(text, SuiteKind(text), cases, excluded=(text,))]
     return Report(
         suites, results, [Problem(text, text)], text, text, [text], text, [text], text, changes
     )

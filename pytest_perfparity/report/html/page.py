@@ -177,7 +177,9 @@ def _suite(number: int, suite: SuitePlan, report: Report) -> Markup:
     )
     return tag(
         "section",
-        tag("h2", f"{suite.name} ", tag("small", f"{suite.kind} · {len(suite.cases):,} cases")),
+        tag(
+            "h2", f"{suite.name} ", tag("small", f"{suite.kind.name} · {len(suite.cases):,} cases")
+        ),
         [grid, tag("p", legend, class_="legend dim")] if grid else "",
         (
             _case(case, anchors[case.name], worst[case.name], results[case.name])

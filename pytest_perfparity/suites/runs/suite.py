@@ -9,7 +9,7 @@ from pytest_perfparity.core.config_paths import PathGlobs
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.table import Table
 from pytest_perfparity.core.files.text import decode
-from pytest_perfparity.core.results import Difference, Status
+from pytest_perfparity.core.results import Difference, Fix, Status
 from pytest_perfparity.core.wording import comma_list
 from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.suite import Suite, Verdict
@@ -108,7 +108,7 @@ class RunSuite(Suite[RunSettings]):
         if faults := self._faults(job):
             return Verdict(Status.MISMATCHED, said(*faults))
         if job.baseline is None and not self._is_updating:
-            return Verdict(Status.MISMATCHED, said(job.lack))
+            return Verdict(Status.MISMATCHED, said(job.lack), fix=Fix.UPDATE)
         if job.baseline is None:
             news = "replaced a damaged baseline" if job.name in self._baselines else "new baseline"
             return Verdict(Status.UPDATED, said(news), golden=golden_text(job.now.to_tree()))
@@ -138,7 +138,11 @@ class RunSuite(Suite[RunSettings]):
             )
         is_routine = comparison.status is Status.PASSED and not comparison.is_news
         return Verdict(
-            comparison.status, comparison.message, trend=comparison.trend, is_routine=is_routine
+            comparison.status,
+            comparison.message,
+            trend=comparison.trend,
+            is_routine=is_routine,
+            fix=Fix.ACCEPT if comparison.status is Status.MISMATCHED else None,
         )
 
     def _reason_to_keep(self, baseline: RunMetrics, job: _Job) -> str | None:
