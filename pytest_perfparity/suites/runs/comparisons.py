@@ -207,3 +207,7 @@ def _against_limit(change: float, limit: float, facts: str, trend: Trend | None)
 COMPARISONS: Mapping[str, Callable[[RunMetrics, RunMetrics, float], MetricChange]] = (
     MappingProxyType({"speed": compare_speed, "memory": compare_memory, "loss": compare_loss})
 )
+#: How much worse than its baseline a run may be, as a fraction, unless `limits` says otherwise.
+DEFAULT_LIMITS: Mapping[str, float] = MappingProxyType(
+    {"speed": 0.05, "memory": 0.02, "loss": 0.01}
+)
