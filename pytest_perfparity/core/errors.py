@@ -1,26 +1,36 @@
-"""The failures that a user can mend, and the words used to describe any exception."""
+"""The error for bad input, and helpers that describe any exception to the user."""
 
 import sysconfig
 import traceback
 from collections.abc import Iterator
 from pathlib import Path
 
+_PACKAGE_FOLDER = Path(__file__).parents[1]
+
 
 class UserError(Exception):
-    """Bad input. Its message names the place, the cause and the fix, and is shown without a traceback."""
+    """Bad input. The message names the place, the cause and the fix. No traceback is shown."""
+
+
+def with_label(label: str, message: str) -> str:
+    """Return `label: message`, or the message alone if the label is empty."""
+    if not label:
+        return message
+    return f"{label}: {message}"
 
 
 def exception_chain(error: BaseException) -> Iterator[BaseException]:
-    """The exception, then what caused it, as far back as a traceback would show."""
+    """Yield the exception and then its causes, as far back as a traceback would show."""
     seen: set[int] = set()
-    link: BaseException | None = error
-    while link is not None and id(link) not in seen:
-        seen.add(id(link))
-        yield link
-        link = link.__cause__ or (None if link.__suppress_context__ else link.__context__)
+    current: BaseException | None = error
+    while current is not None and id(current) not in seen:
+        seen.add(id(current))
+        yield current
+        current = _cause_of(current)
 
 
 def exception_message(error: BaseException) -> str:
+    """Return the exception's message, even if its `__str__` is broken."""
     try:
         return str(error).strip()
     except Exception:
@@ -28,24 +38,38 @@ def exception_message(error: BaseException) -> str:
 
 
 def format_exception(error: BaseException) -> str:
-    """One line for the exception, with its root cause."""
+    """Describe the exception and its root cause in one line. A `UserError` is shown as it is."""
     if isinstance(error, UserError):
         return str(error)
-    first, *causes = exception_chain(error)
-    return _headline(first) + (f" (caused by {_headline(causes[-1])})" if causes else "")
+    chain = list(exception_chain(error))
+    if len(chain) == 1:
+        return _headline(error)
+    return f"{_headline(error)} (caused by {_headline(chain[-1])})"
 
 
 def user_frames(error: BaseException) -> list[traceback.FrameSummary]:
-    """The traceback without the frames of this package and of the import system."""
-    ours = str(Path(__file__).parent) + "/"
-    importlib = str(Path(sysconfig.get_path("stdlib"), "importlib"))
-    return [
-        frame
-        for frame in traceback.extract_tb(error.__traceback__)
-        if not frame.filename.replace("\\", "/").startswith((ours, importlib, "<frozen"))
-    ]
+    """Return the traceback without the frames of this package and of the import system."""
+    importlib_folder = Path(sysconfig.get_path("stdlib"), "importlib")
+    hidden_prefixes = (f"{_PACKAGE_FOLDER}/", str(importlib_folder), "<frozen")
+    frames = []
+    for frame in traceback.extract_tb(error.__traceback__):
+        filename = frame.filename.replace("\\", "/")
+        if not filename.startswith(hidden_prefixes):
+            frames.append(frame)
+    return frames
+
+
+def _cause_of(error: BaseException) -> BaseException | None:
+    if error.__cause__:
+        return error.__cause__
+    if error.__suppress_context__:
+        return None
+    return error.__context__
 
 
 def _headline(error: BaseException) -> str:
-    text = exception_message(error).partition("\n")[0]
-    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+    type_name = type(error).__name__
+    first_line = exception_message(error).partition("\n")[0]
+    if not first_line:
+        return type_name
+    return f"{type_name}: {first_line}"

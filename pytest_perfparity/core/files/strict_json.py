@@ -1,34 +1,39 @@
-"""JSON in which a duplicate key is an error."""
+"""A JSON reader that treats a duplicate key as an error."""
 
 import json
 from typing import Any
 
-from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.errors import UserError, with_label
 
 
 def load_json(text: str, label: str) -> Any:
-    def without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        mapping = dict(pairs)
-        if len(mapping) < len(pairs):
-            keys = [key for key, _ in pairs]
-            twice = next(
-                key for key, kept in zip(keys, [*mapping, None], strict=False) if key != kept
-            )
-            raise UserError(f"{label}: duplicate key {twice!r}; keep one of the two")
-        return mapping
-
+    """Parse JSON. An error message starts with the label, unless the label is empty."""
     try:
-        return json.loads(text, object_pairs_hook=without_duplicates)
+        return json.loads(text, object_pairs_hook=_dict_without_duplicates)
+    except UserError as error:
+        cause = str(error)
     except json.JSONDecodeError as error:
-        place = (
-            f"line {error.lineno}, column {error.colno}"
-            if "\n" in text.strip()
-            else f"column {error.colno}"
-        )
-        raise UserError(
-            f"{label}: is not valid JSON at {place}: {error.msg}; mend it there"
-        ) from None
+        cause = f"is not valid JSON at {_position(error)}: {error.msg}; fix it there"
     except RecursionError:
-        raise UserError(f"{label}: nests deeper than Python can read; flatten it") from None
+        cause = "nests deeper than Python can read; flatten it"
     except ValueError as error:
-        raise UserError(f"{label}: is not valid JSON: {error}") from None
+        cause = f"is not valid JSON: {error}"
+    raise UserError(with_label(label, cause)) from None
+
+
+def _dict_without_duplicates(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) == len(pairs):
+        return mapping
+    seen = set()
+    for key, _ in pairs:
+        if key in seen:
+            break
+        seen.add(key)
+    raise UserError(f"duplicate key {key!r}; keep one of the two")
+
+
+def _position(error: json.JSONDecodeError) -> str:
+    if "\n" in error.doc.strip():
+        return f"line {error.lineno}, column {error.colno}"
+    return f"column {error.colno}"
