@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 __all__ = ["assert_parity", "register", "stub_modules"]
 
-_HOMES = {
+_MODULE_OF = {
     "assert_parity": "engine.parity",
     "register": "snapshot.converters",
     "stub_modules": "snapshot.stubs",
@@ -18,7 +18,8 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    # pytest imports this package in every run, so nothing is loaded until it is asked for.
-    if name not in _HOMES:
+    # pytest imports this package in every run, so public names are imported only on first use.
+    if name not in _MODULE_OF:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    module = import_module(f"{__name__}.{_MODULE_OF[name]}")
+    return getattr(module, name)

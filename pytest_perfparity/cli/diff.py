@@ -1,4 +1,4 @@
-"""Compare two YAML or JSON files, or two folders of them, by cause.
+"""Compare two YAML or JSON files, or two folders of them, and group changes by cause.
 
 Exits 1 if they differ.
 """
@@ -6,6 +6,7 @@ Exits 1 if they differ.
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from pytest_perfparity.cli.command import ExitCode
 from pytest_perfparity.cli.output import print_report
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.documents import read_document
@@ -22,7 +23,9 @@ from pytest_perfparity.snapshot.capture import Capturer, Snapshot
 from pytest_perfparity.snapshot.diff import differences, drop_ignored
 
 _SUFFIXES = (".yaml", ".yml", ".json")
-_SUITE, _CHECK = "files", "diff"
+# In the report, each pair of files is a case of one suite, with one check.
+_SUITE = "files"
+_CHECK = "diff"
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -40,33 +43,32 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    old, new = _files_of(options.old, options.new)
+    old_files, new_files = _find_files(options.old, options.new)
     capturer = Capturer(Path("/"), Secrets(), options.ignore)
-    names = sorted(old.keys() | new.keys())
-    results = [
-        _compare(name, old[name], new[name], capturer)
-        if name in old and name in new
-        else Result(
-            _SUITE,
-            name,
-            _CHECK,
-            Status.MISMATCHED,
-            f"only in {options.old if name in old else options.new}",
-        )
-        for name in names
-    ]
-    cases = tuple(CasePlan(name, (_CHECK,)) for name in names)
-    report = Report(
-        [SuitePlan(_SUITE, FILES, cases, ignore=tuple(options.ignore))], results, [], command=""
-    )
+    cases = []
+    results = []
+    for name in sorted(old_files.keys() | new_files.keys()):
+        cases.append(CasePlan(name, checks=(_CHECK,)))
+        if name not in new_files:
+            results.append(_only_in(options.old, name))
+        elif name not in old_files:
+            results.append(_only_in(options.new, name))
+        else:
+            results.append(_compare(name, old_files[name], new_files[name], capturer))
+
+    plan = SuitePlan(_SUITE, FILES, tuple(cases), ignore=tuple(options.ignore))
+    report = Report([plan], results, [], command="")
     if options.json:
         print(render_json(report), end="")
     else:
-        print_report(report, bool(options.verbose))
-    return int(report.failed)
+        print_report(report, show_all=bool(options.verbose))
+    if report.failed:
+        return ExitCode.FAILED
+    return ExitCode.OK
 
 
-def _files_of(old: Path, new: Path) -> tuple[dict[str, Path], dict[str, Path]]:
+def _find_files(old: Path, new: Path) -> tuple[dict[str, Path], dict[str, Path]]:
+    """Return the old files and the new files, each by the name that pairs them up."""
     for path in (old, new):
         if not path.exists():
             raise UserError(f"{path}: does not exist; name two files or two folders")
@@ -74,42 +76,55 @@ def _files_of(old: Path, new: Path) -> tuple[dict[str, Path], dict[str, Path]]:
         raise UserError(f"one of {old} and {new} is a folder; name two files or two folders")
     if not old.is_dir():
         return {new.name: old}, {new.name: new}
-    before, after = (
-        {
-            path.relative_to(folder).as_posix(): path
-            for path in folder.rglob("*")
-            if path.suffix.lower() in _SUFFIXES and path.is_file()
-        }
-        for folder in (old, new)
-    )
-    if not before and not after:
+
+    old_files = _documents_in(old)
+    new_files = _documents_in(new)
+    if not old_files and not new_files:
         raise UserError(
-            f"neither {old} nor {new} holds a {', '.join(_SUFFIXES)} file, so there is nothing to compare"
+            f"neither {old} nor {new} contains a {', '.join(_SUFFIXES)} file, "
+            "so there is nothing to compare"
         )
-    return before, after
+    return old_files, new_files
+
+
+def _documents_in(folder: Path) -> dict[str, Path]:
+    documents = {}
+    for path in folder.rglob("*"):
+        if path.suffix.lower() in _SUFFIXES and path.is_file():
+            name = path.relative_to(folder).as_posix()
+            documents[name] = path
+    return documents
+
+
+def _only_in(folder: Path, name: str) -> Result:
+    return Result(_SUITE, name, _CHECK, Status.MISMATCHED, message=f"only in {folder}")
 
 
 def _compare(name: str, old_file: Path, new_file: Path, capturer: Capturer) -> Result:
-    old, new = _snapshot(old_file, capturer), _snapshot(new_file, capturer)
+    old = _snapshot(old_file, capturer)
+    new = _snapshot(new_file, capturer)
     found = differences(old.tree, new.tree)
     if not found and new.is_empty:
         raise UserError(
             f"{new_file}: is empty, or --ignore covers all of it, so there is nothing to compare"
         )
-    status = Status.MISMATCHED if found else Status.PASSED
-    redacted, ignored = (
-        tuple(sorted(old.redacted | new.redacted)),
-        tuple(sorted(old.ignored | new.ignored)),
-    )
     return Result(
-        _SUITE, name, _CHECK, status, differences=found, redacted=redacted, ignored=ignored
+        suite=_SUITE,
+        case=name,
+        check=_CHECK,
+        status=Status.MISMATCHED if found else Status.PASSED,
+        differences=found,
+        redacted=tuple(sorted(old.redacted | new.redacted)),
+        ignored=tuple(sorted(old.ignored | new.ignored)),
     )
 
 
 def _snapshot(file: Path, capturer: Capturer) -> Snapshot:
+    label = str(file)
     if not is_golden(file):
-        return capturer.capture(read_document(file, str(file)))
-    # A golden is a captured tree already, and capturing it again would escape its markers.
-    tree = parse_golden(read_text(file, str(file)), str(file))
-    seen = capturer.capture(tree)
-    return Snapshot(drop_ignored(tree, capturer.ignore), seen.redacted, seen.ignored)
+        return capturer.capture(read_document(file, label))
+    # A golden is already a captured tree, and capturing it again would escape its markers.
+    # The second capture is used only for its lists of redacted and ignored paths.
+    tree = parse_golden(read_text(file, label), label)
+    captured = capturer.capture(tree)
+    return Snapshot(drop_ignored(tree, capturer.ignore), captured.redacted, captured.ignored)

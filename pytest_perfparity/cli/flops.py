@@ -4,6 +4,7 @@ import json
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from pytest_perfparity.cli.command import ExitCode
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.documents import read_document
 from pytest_perfparity.core.files.table import Table
@@ -12,7 +13,7 @@ from pytest_perfparity.frameworks.conventions import CONVENTIONS
 from pytest_perfparity.training.families import FAMILIES
 from pytest_perfparity.training.flop_count import count_terms, format_terms
 from pytest_perfparity.training.hf_config import Uncountable
-from pytest_perfparity.training.workload import read_model, read_workload
+from pytest_perfparity.training.workload import Workload, read_model, read_workload
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -41,46 +42,56 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="NAME",
         nargs="+",
         default=["q_proj", "v_proj"],
-        help="its projections",
+        help="the projections that LoRA adapts",
     )
     parser.add_argument("--json", action="store_true", help="print JSON")
 
 
 def run(options: Namespace) -> int:
-    path = options.config / "config.json" if options.config.is_dir() else options.config
+    path = options.config
+    if path.is_dir():
+        path = path / "config.json"
+    workload = _read_workload(path, options)
+    try:
+        terms = count_terms(workload, CONVENTIONS[options.convention])
+    except Uncountable as error:
+        raise UserError(f"{path}: {error}. Its architectures are {comma_list(FAMILIES)}") from None
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
+
+    total = sum(terms.values())
+    if options.json:
+        result = {
+            "flops": total,
+            "tokens": workload.tokens,
+            "convention": options.convention,
+            "terms": terms,
+        }
+        print(json.dumps(result))
+        return ExitCode.OK
+
+    batch = f"{options.batch} x {options.seq_len} tokens"
+    print(f"Training FLOPs of {batch}, in the {options.convention} convention")
+    print()
+    for line in format_terms(terms):
+        print(line)
+    print()
+    print(f"{total / workload.tokens:.5g} FLOPs per token")
+    return ExitCode.OK
+
+
+def _read_workload(path: Path, options: Namespace) -> Workload:
+    """Take the model from the file, and everything else from the command line."""
     document = Table(read_document(path, str(path)), str(path))
-    model = read_model(document, path.parent) if "workloads" in document else dict(document.content)
-    keys = {
+    is_flop_config = "workloads" in document
+    model = read_model(document, path.parent) if is_flop_config else dict(document.content)
+
+    settings = {
         "batch": options.batch,
         "seq_len": options.seq_len,
         "mtp": options.mtp,
         "layout": {"tp": options.tp},
     }
     if options.lora_rank is not None:
-        keys["lora"] = {"rank": options.lora_rank, "targets": options.lora_targets}
-    workload = read_workload(Table(keys, "the command line"), model)
-    try:
-        terms = count_terms(workload, CONVENTIONS[options.convention])
-    except Uncountable as reason:
-        raise UserError(f"{path}: {reason}. Its architectures are {comma_list(FAMILIES)}") from None
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from None
-
-    total = sum(terms.values())
-    if options.json:
-        print(
-            json.dumps(
-                {
-                    "flops": total,
-                    "tokens": workload.tokens,
-                    "convention": options.convention,
-                    "terms": terms,
-                }
-            )
-        )
-    else:
-        print(
-            f"Training FLOPs of {options.batch} x {options.seq_len} tokens, in the {options.convention} convention\n"
-        )
-        print(*format_terms(terms), f"\n{total / workload.tokens:.5g} FLOPs a token", sep="\n")
-    return 0
+        settings["lora"] = {"rank": options.lora_rank, "targets": options.lora_targets}
+    return read_workload(Table(settings, "the command line"), model)

@@ -1,4 +1,4 @@
-"""Printing a report from a command."""
+"""Print a report from a command."""
 
 import os
 import shutil
@@ -9,7 +9,13 @@ from pytest_perfparity.report.terminal import render_terminal
 
 
 def print_report(report: Report, show_all: bool) -> None:
-    colour = not os.environ.get("NO_COLOR") and (
-        sys.stdout.isatty() or bool(os.environ.get("FORCE_COLOR"))
-    )
-    print(render_terminal(report, shutil.get_terminal_size().columns, colour, show_all), end="")
+    width = shutil.get_terminal_size().columns
+    print(render_terminal(report, width, _should_use_colour(), show_all), end="")
+
+
+def _should_use_colour() -> bool:
+    if os.environ.get("NO_COLOR"):
+        return False
+    if os.environ.get("FORCE_COLOR"):
+        return True
+    return sys.stdout.isatty()

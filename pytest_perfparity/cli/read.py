@@ -1,4 +1,4 @@
-"""Show what the runs gate reads in a log or result file."""
+"""Show what a runs suite reads from a log or result file."""
 
 import json
 import math
@@ -9,6 +9,7 @@ from itertools import islice
 from pathlib import Path
 from statistics import median
 
+from pytest_perfparity.cli.command import ExitCode
 from pytest_perfparity.core.escaping import escape_for_terminal
 from pytest_perfparity.core.wording import pluralize
 from pytest_perfparity.frameworks.log_formats import LOG_FORMATS
@@ -17,6 +18,8 @@ from pytest_perfparity.logs.run import METRICS, Run
 from pytest_perfparity.report.plots import sparklines
 from pytest_perfparity.suites.runs.health import find_health_faults
 from pytest_perfparity.suites.runs.metrics import RunMetrics
+
+_VALUES_PER_CHUNK = 10_000
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -29,58 +32,75 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    reading = read_log(options.file, str(options.file), LOG_FORMATS, keep_all=options.json)
+    contents = read_log(options.file, str(options.file), LOG_FORMATS, keep_all=options.json)
     if options.json:
-        sys.stdout.writelines(_json_pieces(reading))
+        sys.stdout.writelines(_stream_json(contents))
     else:
-        print(escape_for_terminal("\n".join(_summary(reading))))
-    return 0
+        summary = "\n".join(_summary_lines(contents))
+        print(escape_for_terminal(summary))
+    return ExitCode.OK
 
 
-def _summary(reading: LogContents) -> Iterator[str]:
-    [last] = reading.runs
-    profile = RunMetrics.of(last)
-    yield f"{reading.format}: {pluralize(reading.count, 'run')}" + (
-        ", of which the last counts" * (reading.count > 1)
-    )
-    if last.steps:
-        yield f"{pluralize(len(last.steps), 'step')}, from {last.steps[0]} to {last.steps[-1]}"
-    for metric in (metric for metric in METRICS if metric in profile.series):
-        values = list(profile.series[metric].values())
-        yield f"  {metric:<24}median {median(values):<12.6g}last {values[-1]:<12.6g}{sparklines(values)[0]}"
-    yield from (f"  {name:<24}{value:.6g}" for name, value in last.figures.items())
-    yield from (f"note: {note}" for note in last.notes)
-    yield from (f"unhealthy: {fault}" for fault in find_health_faults(last, profile, None, None))
+def _summary_lines(contents: LogContents) -> Iterator[str]:
+    [last_run] = contents.runs  # Without `keep_all`, only the last run is kept.
+    metrics = RunMetrics.of(last_run)
+
+    heading = f"{contents.format}: {pluralize(contents.count, 'run')}"
+    if contents.count > 1:
+        heading += ", of which the last counts"
+    yield heading
+
+    steps = last_run.steps
+    if steps:
+        yield f"{pluralize(len(steps), 'step')}, from {steps[0]} to {steps[-1]}"
+    for metric in METRICS:
+        if metric in metrics.series:
+            values = list(metrics.series[metric].values())
+            plot = sparklines(values)[0]
+            yield f"  {metric:<24}median {median(values):<12.6g}last {values[-1]:<12.6g}{plot}"
+    for name, value in last_run.figures.items():
+        yield f"  {name:<24}{value:.6g}"
+    for note in last_run.notes:
+        yield f"note: {note}"
+    for fault in find_health_faults(last_run, metrics, None, None):
+        yield f"unhealthy: {fault}"
 
 
-def _json_pieces(reading: LogContents) -> Iterator[str]:
-    """Piece by piece, because a long run as one string would take many times the memory of the run."""
-    yield f'{{"format": {json.dumps(reading.format)}, "runs": ['
-    for number, one in enumerate(reading.runs):
-        yield ", " * bool(number)
-        yield from _run_pieces(one)
+def _stream_json(contents: LogContents) -> Iterator[str]:
+    """Yield the JSON in pieces, because one string would take far more memory than the runs."""
+    yield f'{{"format": {json.dumps(contents.format)}, "runs": ['
+    for index, logged_run in enumerate(contents.runs):
+        if index > 0:
+            yield ", "
+        yield from _stream_run(logged_run)
     yield "]}\n"
 
 
-def _run_pieces(one: Run) -> Iterator[str]:
+def _stream_run(logged_run: Run) -> Iterator[str]:
     yield '{"step": '
-    yield from _list_pieces(one.steps)
-    for metric in (metric for metric in METRICS if metric in one.columns):
-        yield f', "{metric}": '
-        yield from _list_pieces(map(_strict, one.column(metric)))
-    yield from (f', "{name}": {json.dumps(_strict(value))}' for name, value in one.figures.items())
+    yield from _stream_list(logged_run.steps)
+    for metric in METRICS:
+        if metric in logged_run.columns:
+            yield f', "{metric}": '
+            yield from _stream_list(map(_json_value, logged_run.column(metric)))
+    for name, value in logged_run.figures.items():
+        yield f', "{name}": {json.dumps(_json_value(value))}'
     yield "}"
 
 
-def _list_pieces(values: Iterable[object]) -> Iterator[str]:
-    remaining, separator = iter(values), ""
+def _stream_list(values: Iterable[object]) -> Iterator[str]:
+    remaining = iter(values)
+    separator = ""
     yield "["
-    while batch := list(islice(remaining, 10_000)):
-        yield separator + json.dumps(batch)[1:-1]
+    while chunk := list(islice(remaining, _VALUES_PER_CHUNK)):
+        without_brackets = json.dumps(chunk)[1:-1]
+        yield separator + without_brackets
         separator = ", "
     yield "]"
 
 
-def _strict(value: float | None) -> float | str | None:
-    """JSON has no NaN, and null means that the step gave nothing."""
-    return value if value is None or math.isfinite(value) else str(value)
+def _json_value(value: float | None) -> float | str | None:
+    """Turn NaN and infinity into strings: JSON has neither, and null means "not logged"."""
+    if value is None or math.isfinite(value):
+        return value
+    return str(value)

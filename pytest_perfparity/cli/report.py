@@ -1,4 +1,4 @@
-"""Merge the JSON reports of CI shards, and draw them.
+"""Merge the JSON reports of CI shards, and render the result.
 
 Exits 1 if the merged run failed, has gaps, or mixes commits.
 """
@@ -6,6 +6,7 @@ Exits 1 if the merged run failed, has gaps, or mixes commits.
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from pytest_perfparity.cli.command import ExitCode
 from pytest_perfparity.cli.output import print_report
 from pytest_perfparity.report.files import check_report_path, read_report, write_report
 from pytest_perfparity.report.github.actions import publish
@@ -35,10 +36,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> int:
     for path in options.output:
         check_report_path(path)
-    report = merge([read_report(path) for path in options.reports])
+    shards = [read_report(path) for path in options.reports]
+    report = merge(shards)
+
     for path in options.output:
         write_report(report, path)
-    print_report(report, bool(options.verbose))
+    print_report(report, show_all=bool(options.verbose))
     for line in publish(report):
         print(line)
-    return int(report.failed or not report.complete)
+
+    if report.failed or not report.complete:
+        return ExitCode.FAILED
+    return ExitCode.OK

@@ -1,1 +1,1 @@
-"""The vocabulary and the small utilities that every other package uses."""
+"""The shared types and the small utilities that every other package uses."""

@@ -8,14 +8,28 @@ from pytest_perfparity.core.errors import UserError
 
 Segment = str | int
 TreePath = tuple[Segment, ...]
+#: A glob, and those of its segments that have not been matched yet.
+_PendingGlob = tuple[str, TreePath]
 
 ROOT = "(root)"
+_ANY_DEPTH = "**"
 _SEGMENT = re.compile(
-    r"""(?P<dot>\.?)(?:\[(?P<index>-?[\d*]+)\]|\[(?P<quoted>"(?:[^"\\]|\\.)*"|'[^']*')\]|(?P<name>[^.\[\]]+))"""
+    r"""
+    (?P<dot>\.?)
+    (?:
+        \[ (?P<index> -?[\d*]+ ) \]                         # [2] or [*]
+      | \[ (?P<quoted> "(?:[^"\\]|\\.)*" | '[^']*' ) \]     # ["A.B"] or ['A.B']
+      | (?P<name> [^.\[\]]+ )                               # layers
+    )
+    """,
+    re.VERBOSE,
 )
 
 
 def format_path(path: TreePath) -> str:
+    """Return the path as users write it."""
+    if not path:
+        return ROOT
     parts = []
     for segment in path:
         if isinstance(segment, int):
@@ -24,84 +38,111 @@ def format_path(path: TreePath) -> str:
             parts.append(f".{segment}")
         else:
             parts.append(f"[{json.dumps(segment, ensure_ascii=False)}]")
-    return "".join(parts).removeprefix(".") or ROOT
+    return "".join(parts).removeprefix(".")
 
 
 def parse_path(text: str) -> TreePath:
-    """The segments of a path or glob. An index that holds a `*` stays text."""
+    """Split a path or a glob into segments. An index that contains `*` stays a string."""
     if text == ROOT:
         return ()
+    if not text:
+        raise _not_a_path(text)
     segments: list[Segment] = []
     position = 0
-    while position < len(text) or not segments:
-        found = _SEGMENT.match(text, position)
-        if not found or bool(found["dot"]) != bool(found["name"] and position):
-            raise UserError(
-                f'{text!r} is not a path; write it like model.num_layers, layout[2] or env["A.B"]'
-            )
-        segments.append(_segment_of(found))
-        position = found.end()
+    while position < len(text):
+        match = _SEGMENT.match(text, position)
+        if not match:
+            raise _not_a_path(text)
+        has_dot = match["dot"] == "."
+        needs_dot = match["name"] is not None and position > 0
+        if has_dot != needs_dot:
+            raise _not_a_path(text)
+        segments.append(_segment_of(match))
+        position = match.end()
     return tuple(segments)
 
 
-def _segment_of(found: re.Match[str]) -> Segment:
-    if index := found["index"]:
-        return index if "*" in index else int(index)
-    if quoted := found["quoted"]:
-        try:
-            return str(json.loads(quoted))
-        except ValueError:
-            return quoted[1:-1]
-    return found["name"]
+def _not_a_path(text: str) -> UserError:
+    return UserError(
+        f'{text!r} is not a path; write it like model.num_layers, layout[2] or env["A.B"]'
+    )
+
+
+def _segment_of(match: re.Match[str]) -> Segment:
+    if match["name"]:
+        return match["name"]
+    if match["quoted"]:
+        return _unquote(match["quoted"])
+    if "*" in match["index"]:
+        return match["index"]
+    return int(match["index"])
+
+
+def _unquote(quoted: str) -> str:
+    try:
+        return str(json.loads(quoted))
+    except ValueError:  # It has single quotes, or an escape that JSON does not know.
+        return quoted[1:-1]
 
 
 class PathGlobs:
-    """A set of path globs, read one segment at a time while a tree is walked.
+    """A set of path globs, matched one segment at a time while a tree is walked.
 
-    Each instance is a position in the walk. Steps are remembered, so hundreds of configs with the
-    same fields pay for matching once.
+    Each instance stands for one position in the tree, and `child` steps down from it. Steps are
+    cached, so hundreds of configs with the same fields pay for matching only once.
     """
 
-    def __init__(self, globs: Iterable[str] = ()) -> None:
-        self._settle({(glob, parse_path(glob)) for glob in globs})
-
-    def _settle(self, pending: set[tuple[str, TreePath]]) -> None:
-        for glob, rest in list(pending):
-            while rest[:1] == ("**",):  # it may cross no segment at all
-                rest = rest[1:]
-                pending.add((glob, rest))
-        self._pending = frozenset(pending)
+    def __init__(self, globs: Iterable[str] = (), *, _pending: Iterable[_PendingGlob] = ()) -> None:
+        """Start at the root of a tree. Only `child` passes `_pending`, to start further down."""
+        pending = {(glob, parse_path(glob)) for glob in globs}
+        pending.update(_pending)
+        self._pending = _with_any_depth_skipped(pending)
         self._children: dict[Segment, PathGlobs] = {}
-        #: The globs that match here or above.
-        self.matched = frozenset(glob for glob, rest in pending if not rest)
-        #: False once nothing below can match.
-        self.alive = bool(pending)
+        #: The globs that match this position or one above it.
+        self.matched = frozenset(glob for glob, rest in self._pending if not rest)
+        #: False if no glob matches here and none can match further down.
+        self.alive = bool(self._pending)
 
     def child(self, segment: Segment) -> "PathGlobs":
+        """Return the position that is one segment below this one."""
         if not self.alive:
             return self
         if segment not in self._children:
-            pending = {
-                (glob, rest if not rest or rest[0] == "**" else rest[1:])
-                for glob, rest in self._pending
-                if not rest or _fits(rest[0], segment)
-            }
-            if pending == self._pending:
-                self._children[segment] = self
-            else:
-                self._children[segment] = child = PathGlobs()
-                child._settle(pending)
+            self._children[segment] = self._step(segment)
         return self._children[segment]
 
     def covering(self, path: TreePath) -> frozenset[str]:
+        """Return the globs that match this path or one of its parents."""
         position = self
         for segment in path:
             position = position.child(segment)
         return position.matched
 
+    def _step(self, segment: Segment) -> "PathGlobs":
+        pending = set()
+        for glob, rest in self._pending:
+            if not rest or rest[0] == _ANY_DEPTH:
+                pending.add((glob, rest))
+            elif _segment_matches(rest[0], segment):
+                pending.add((glob, rest[1:]))
+        if pending == self._pending:
+            return self
+        return PathGlobs(_pending=pending)
 
-def _fits(wanted: Segment, segment: Segment) -> bool:
+
+def _with_any_depth_skipped(pending: set[_PendingGlob]) -> frozenset[_PendingGlob]:
+    """Add each glob again without its leading `**`, which may match no segment at all."""
+    result = set(pending)
+    for glob, rest in pending:
+        while rest and rest[0] == _ANY_DEPTH:
+            rest = rest[1:]
+            result.add((glob, rest))
+    return frozenset(result)
+
+
+def _segment_matches(wanted: Segment, segment: Segment) -> bool:
     if isinstance(wanted, int) or "*" not in wanted:
         return wanted == segment
-    pattern = ".*".join(map(re.escape, re.split(r"\*+", wanted)))
+    literals = re.split(r"\*+", wanted)
+    pattern = ".*".join(map(re.escape, literals))
     return re.fullmatch(pattern, str(segment), re.DOTALL) is not None

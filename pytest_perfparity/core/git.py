@@ -1,4 +1,4 @@
-"""Asking git."""
+"""Run git, and answer common questions about a repository."""
 
 import os
 import subprocess
@@ -8,51 +8,61 @@ from pytest_perfparity.core.errors import UserError
 
 DEPTH_HINT = "In GitHub Actions, give actions/checkout `fetch-depth: 0`"
 
+# Inside a git hook these point at the outer repository, whatever folder git is run in.
+_HOOK_VARIABLES = ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
+_SHORT_HASH_LENGTH = 10
+
 
 class GitError(UserError):
-    pass
+    """Git could not be run, or it exited with an error."""
 
 
 def git(
     folder: Path, *arguments: str, stdin: bytes = b"", variables: dict[str, str] | None = None
 ) -> bytes:
-    # Inside a git hook these point at the outer repository, whatever folder git is run in.
-    inherited = {
-        k: v
-        for k, v in os.environ.items()
-        if k not in ("GIT_DIR", "GIT_INDEX_FILE", "GIT_WORK_TREE")
-    }
+    """Run git in this folder and return its output. `variables` are added to its environment."""
+    environment = dict(os.environ)
+    for name in _HOOK_VARIABLES:
+        environment.pop(name, None)
+    environment.update(variables or {})
     try:
-        done = subprocess.run(
+        process = subprocess.run(
             ["git", *arguments],
             cwd=folder,
-            env=inherited | (variables or {}),
+            env=environment,
             input=stdin,
             capture_output=True,
             check=False,
         )
     except OSError as error:
         raise GitError(f"git cannot be run ({error.strerror}); install it") from None
-    if done.returncode:
-        raise GitError(f"git failed: {done.stderr.decode(errors='replace').strip()}")
-    return done.stdout
+    if process.returncode != 0:
+        message = process.stderr.decode(errors="replace").strip()
+        raise GitError(f"git failed: {message}")
+    return process.stdout
 
 
 def git_line(folder: Path, *arguments: str) -> str | None:
-    """What git answers, or None if it refuses."""
+    """Return git's output as stripped text, or None if git fails."""
     try:
-        return os.fsdecode(git(folder, *arguments)).strip()
+        output = git(folder, *arguments)
     except GitError:
         return None
+    return os.fsdecode(output).strip()
 
 
 def enclosing_repository(folder: Path) -> Path | None:
-    """The top of the checkout, found without running git."""
-    return next((above for above in (folder, *folder.parents) if (above / ".git").exists()), None)
+    """Return the top folder of the checkout, if there is one, without running git."""
+    for candidate in (folder, *folder.parents):
+        if (candidate / ".git").exists():
+            return candidate
+    return None
 
 
 def folder_in_repository(folder: Path) -> str:
-    return folder.relative_to(enclosing_repository(folder) or folder).as_posix()
+    """Return the folder's path from the top of its checkout, or `.` outside a checkout."""
+    top = enclosing_repository(folder) or folder
+    return folder.relative_to(top).as_posix()
 
 
 def current_commit(folder: Path) -> str | None:
@@ -60,15 +70,21 @@ def current_commit(folder: Path) -> str | None:
 
 
 def repository_of(folder: Path) -> Path:
+    """Ask git for the top folder of the checkout, and raise if there is none."""
     try:
-        return Path(os.fsdecode(git(folder, "rev-parse", "--show-toplevel")).strip()).resolve()
+        output = git(folder, "rev-parse", "--show-toplevel")
     except GitError as error:
         cause = str(error).partition("\n")[0]
         raise UserError(f"comparing with a revision needs a git checkout, and {cause}") from None
+    return Path(os.fsdecode(output).strip()).resolve()
 
 
 def revision_label(ref: str, commit: str) -> str:
-    return commit[:10] if commit.startswith(ref) else f"{ref} ({commit[:10]})"
+    """Return a label like `main (0123456789)`, or only the short hash if `ref` is a hash."""
+    short_hash = commit[:_SHORT_HASH_LENGTH]
+    if commit.startswith(ref):
+        return short_hash
+    return f"{ref} ({short_hash})"
 
 
 def is_shallow(repository: Path) -> bool:
@@ -76,22 +92,30 @@ def is_shallow(repository: Path) -> bool:
 
 
 def resolve(repository: Path, ref: str) -> str:
-    """The commit that `ref` names, or an error with the command that fetches it."""
-    if commit := git_line(
+    """Return the commit that `ref` names, or raise an error that says how to fetch it."""
+    commit = git_line(
         repository, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}"
-    ):
-        return commit
-    branch = ref.removeprefix("origin/")
-    fetch = (
-        f"git fetch origin {branch}:refs/remotes/origin/{branch}"
-        if branch != ref
-        else f"git fetch origin {ref}"
     )
+    if not commit:
+        raise _unknown_revision(repository, ref)
+    return commit
+
+
+def _unknown_revision(repository: Path, ref: str) -> UserError:
+    is_remote_branch = ref.startswith("origin/")
+    if is_remote_branch:
+        branch = ref.removeprefix("origin/")
+        fetch_command = f"git fetch origin {branch}:refs/remotes/origin/{branch}"
+    else:
+        fetch_command = f"git fetch origin {ref}"
+
     if is_shallow(repository):
-        also = f", then `{fetch}`" if branch != ref else ""
-        raise UserError(
-            f"unknown revision {ref!r}, and this clone is shallow; run `git fetch --unshallow`{also}. {DEPTH_HINT}"
+        fix = "run `git fetch --unshallow`"
+        if is_remote_branch:
+            fix += f", then `{fetch_command}`"
+        return UserError(
+            f"unknown revision {ref!r}, and this clone is shallow; {fix}. {DEPTH_HINT}"
         )
     if git_line(repository, "rev-parse", "--verify", "--quiet", f"origin/{ref}"):
-        raise UserError(f"unknown revision {ref!r}; did you mean 'origin/{ref}'?")
-    raise UserError(f"unknown revision {ref!r}; check its spelling, or run `{fetch}`")
+        return UserError(f"unknown revision {ref!r}; did you mean 'origin/{ref}'?")
+    return UserError(f"unknown revision {ref!r}; check its spelling, or run `{fetch_command}`")

@@ -5,35 +5,54 @@ from collections.abc import Iterable
 
 
 def pluralize(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    """Return `1 case` or `1,200 cases`. Pass `plural` for an irregular noun."""
+    if number == 1:
+        return f"{number:,} {noun}"
+    plural = plural or f"{noun}s"
+    return f"{number:,} {plural}"
 
 
 def comma_list(items: Iterable[object], limit: int | None = None) -> str:
-    """`a, b, c`, or `a, b and 7 more` past the limit."""
+    """Return `a, b, c`, or `a, b and 7 more` if there are more items than the limit."""
     texts = [str(item) for item in items]
     if limit is None or len(texts) <= limit:
         return ", ".join(texts)
-    return f"{', '.join(texts[:limit])} and {len(texts) - limit:,} more"
+    shown = ", ".join(texts[:limit])
+    return f"{shown} and {len(texts) - limit:,} more"
 
 
 def closest_match(word: str, choices: Iterable[str], cutoff: float = 0.0) -> str | None:
+    """Return the choice most like the word, ignoring case.
+
+    Similarity goes from 0 to 1. Return None if no choice reaches `cutoff`.
+    """
     by_lower_case = {choice.lower(): choice for choice in choices}
-    found = difflib.get_close_matches(word.lower(), by_lower_case, n=1, cutoff=cutoff)
-    return by_lower_case[found[0]] if found else None
+    matches = difflib.get_close_matches(word.lower(), by_lower_case, n=1, cutoff=cutoff)
+    if not matches:
+        return None
+    return by_lower_case[matches[0]]
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """The end of a message about an unknown word: the nearest choice, and all of them if it is far."""
+    """Suggest a replacement for an unknown word, and list the choices if none is close."""
     choices = list(choices)
-    if close := closest_match(word, choices, cutoff=0.6):
-        return f"did you mean {close!r}?"
-    return f"the nearest is {closest_match(word, choices)!r}, of: {comma_list(choices, 30)}"
+    likely = closest_match(word, choices, cutoff=0.6)
+    if likely:
+        return f"did you mean {likely!r}?"
+    nearest = closest_match(word, choices)
+    return f"the nearest is {nearest!r}, of: {comma_list(choices, limit=30)}"
 
 
 def shorten(text: str, limit: int) -> str:
-    return text if len(text) <= limit else text[: limit - 1] + "…"
+    """Cut the text to at most `limit` characters, and end it with an ellipsis if it was cut."""
+    if len(text) <= limit:
+        return text
+    return text[: limit - 1] + "…"
 
 
 def percent_change(old: float, new: float) -> str:
-    change = (new - old) / abs(old) * 100
-    return f"{change:+.1f}%" if abs(change) >= 0.1 or not change else f"{change:+.1g}%"
+    """Return a change like `+2.5%`. A tiny change keeps one digit, so it never reads as zero."""
+    percent = (new - old) / abs(old) * 100
+    if percent == 0 or abs(percent) >= 0.1:
+        return f"{percent:+.1f}%"
+    return f"{percent:+.1g}%"

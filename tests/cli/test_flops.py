@@ -3,21 +3,24 @@ import json
 import pytest
 from models import LLAMA3_8B
 
+ONE_SEQUENCE = ("--batch=1", "--seq-len=8192")
 
-def test_the_count_is_printed_term_by_term(project, cli):
+
+def test_the_terms_add_up_to_the_count(project, cli):
     project.write("llama/config.json", json.dumps(LLAMA3_8B))
-    counted = json.loads(cli("flops", "llama", "--batch=1", "--seq-len=8192", "--json").out)
-    assert counted["flops"] == sum(counted["terms"].values()) == 474422087516160
-    assert (
-        "421,645,529,382,912"
-        in cli(
-            "flops", "llama/config.json", "--batch=1", "--seq-len=8192", "--convention=maxtext"
-        ).out
-    )
+    counted = json.loads(cli("flops", "llama", *ONE_SEQUENCE, "--json").out)
+    assert counted["flops"] == 474_422_087_516_160
+    assert sum(counted["terms"].values()) == counted["flops"]
+
+
+def test_the_count_is_printed_in_the_chosen_convention(project, cli):
+    project.write("llama/config.json", json.dumps(LLAMA3_8B))
+    run = cli("flops", "llama/config.json", *ONE_SEQUENCE, "--convention=maxtext")
+    run.assert_exit(0, "421,645,529,382,912")
 
 
 @pytest.mark.parametrize(
-    ("content", "batch", "words"),
+    ("content", "batch", "message"),
     [
         ('{"model_type": "novel"}', 1, "novel"),
         ("[1", 1, "not valid JSON"),
@@ -25,8 +28,8 @@ def test_the_count_is_printed_term_by_term(project, cli):
         ("{}", "x", "--batch"),
     ],
 )
-def test_bad_input_is_one_line(project, cli, content, batch, words):
+def test_bad_input_is_reported_in_one_line(project, cli, content, batch, message):
     project.write("config.json", content)
     run = cli("flops", "config.json", "--batch", batch, "--seq-len=8")
-    run.assert_exit(2, words)
+    run.assert_exit(2, message)
     assert len(run.out.splitlines()) == 1

@@ -23,7 +23,7 @@ def test_fields_are_parsed():
 
 
 @pytest.mark.parametrize(
-    ("name", "complaint"),
+    ("name", "message"),
     [
         ("llama3_8b_pretrian_8gpu_b200_config", "task is 'pretrian'; did you mean 'pretrain'"),
         ("llama3_8b_sft_8gpu_GB200_config", "gpu is 'GB200'; did you mean 'gb200'"),
@@ -34,19 +34,21 @@ def test_fields_are_parsed():
         ("llama3_config", "does not have the form"),
     ],
 )
-def test_the_wrong_part_is_named(name, complaint):
-    with pytest.raises(UserError, match=complaint):
+def test_the_wrong_part_is_named(name, message):
+    with pytest.raises(UserError, match=message):
         GRAMMAR.parse(name)
 
 
 @given(
-    st.text("ab_{}[]", max_size=12) | st.just(GRAMMAR.pattern),
-    st.text("ab_8\n", max_size=20) | st.text(),
+    pattern=st.text("ab_{}[]", max_size=12) | st.just(GRAMMAR.pattern),
+    name=st.text("ab_8\n", max_size=20) | st.text(),
 )
-def test_any_pattern_and_name_parse_or_are_refused(pattern, name):
+def test_any_pattern_and_name_are_parsed_or_rejected_with_a_message(pattern, name):
     try:
         fields = NameGrammar(pattern, {}).parse(name)
-    except UserError as refusal:
-        assert str(refusal)
-    else:
-        assert all(value is None or value in name for value in fields.values())
+    except UserError as error:
+        assert str(error)
+        return
+    for value in fields.values():
+        if value is not None:
+            assert value in name

@@ -21,11 +21,12 @@ from pytest_perfparity.core.errors import UserError
         ('env["NCCL_*"]', "env.NCCL_DEBUG", True),
     ],
 )
-def test_globs(glob, path, covered):
-    assert bool(PathGlobs([glob]).covering(parse_path(path))) is covered
+def test_a_glob_covers_the_paths_it_matches_and_all_below_them(glob, path, covered):
+    covering_globs = PathGlobs([glob]).covering(parse_path(path))
+    assert (glob in covering_globs) is covered
 
 
 @pytest.mark.parametrize("text", ["", "a..b", ".a", "a.", "a[", "a[x]", "a[1]b", "a.[1]"])
-def test_a_malformed_path_is_refused(text):
+def test_a_malformed_path_is_rejected(text):
     with pytest.raises(UserError, match="is not a path"):
         parse_path(text)

@@ -1,1 +1,1 @@
-"""Reading and writing files as people save them."""
+"""Readers for the files that users write, and an atomic writer."""
