@@ -1,4 +1,7 @@
-"""Rules and a `describe` hook for Megatron-Bridge's `ConfigContainer`. Nothing here imports Megatron."""
+"""Rules and a `describe` hook for Megatron-Bridge's `ConfigContainer`.
+
+Nothing here imports Megatron.
+"""
 
 from pytest_perfparity.frameworks.megatron_bridge.describe import describe
 from pytest_perfparity.frameworks.megatron_bridge.rules import (

@@ -1,1 +1,1 @@
-"""Models and workloads: their description, their FLOP count, their layouts and devices."""
+"""What is known about training jobs: models, workloads, layouts, devices and FLOP counts."""

@@ -1,29 +1,44 @@
-"""What each framework chooses to count. A convention states choices, never bugs."""
+"""The choices that a FLOP formula makes about what to count.
+
+Frameworks disagree on these, and each choice is defensible. A convention never describes a bug.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
+from enum import StrEnum
 from typing import Any
 
 from pytest_perfparity.core.files.table import Table
 
-WINDOWS = ("ignored", "discrete", "continuous")
+
+class WindowConvention(StrEnum):
+    """How many pairs of tokens a sliding window of W scores in a longer document of s tokens."""
+
+    #: s²/2 pairs, the same as without a window.
+    IGNORED = "ignored"
+    #: sW - W(W-1)/2 pairs.
+    DISCRETE = "discrete"
+    #: sW - W²/2 pairs.
+    CONTINUOUS = "continuous"
 
 
 @dataclass(frozen=True)
 class Convention:
-    #: Attention scores s²/2 pairs of tokens, not s².
+    """What one FLOP formula counts. Each field is a switch that the settings can override."""
+
+    #: Attention scores s²/2 pairs of tokens instead of s².
     causal: bool = False
-    #: A window W < s scores sW - W(W-1)/2 pairs if "discrete", and sW - W²/2 if "continuous".
-    window: str = "ignored"
-    #: The product that picks the experts.
+    window: WindowConvention = WindowConvention.IGNORED
+    #: Count the matrix product that picks the experts.
     router: bool = False
-    #: The one-column product that scales a shared expert.
+    #: Count the one-column matrix product that scales a shared expert.
     shared_expert_gate: bool = False
-    #: The norms inside MLA and MTP, billed as one multiply-add for each element.
+    #: Count the norms inside MLA and MTP, as one multiply-add for each element.
     norms: bool = False
-    #: Each multi-token prediction layer computes logits of its own.
+    #: Each multi-token prediction layer computes its own logits.
     mtp_head: bool = True
-    #: The vocabulary is padded to `make_vocab_size_divisible_by` x TP, where the model gives that key.
+    #: Pad the vocabulary to a multiple of `make_vocab_size_divisible_by` x TP, if the model has
+    #: that key.
     vocab_padding: bool = False
 
 
@@ -33,17 +48,28 @@ SWITCHES = tuple(switch.name for switch in fields(Convention))
 
 
 def read_convention(table: Table, known: Mapping[str, Convention]) -> Convention | None:
-    """The `convention` key: a name, or a table of switches over the convention that `base` names."""
-    if not isinstance(table.content.get("convention"), dict):
-        name = table.choice("convention", known, None)
-        return None if name is None else known[name]
-    switches = table.table("convention")
+    """Read the `convention` key, which is either a known name or a table of switches."""
+    if isinstance(table.content.get("convention"), dict):
+        return _read_switches(table.table("convention"), known)
+    name = table.choice("convention", known, None)
+    if name is None:
+        return None
+    return known[name]
+
+
+def _read_switches(switches: Table, known: Mapping[str, Convention]) -> Convention:
+    """Apply the switches to the convention that `base` names."""
     switches.allow("base", *SWITCHES)
     base = known[switches.choice("base", known, "counted")]
-    flags: dict[str, Any] = {
-        name: switches.flag(name, getattr(base, name)) for name in SWITCHES if name != "window"
-    }
-    convention = replace(base, window=switches.choice("window", WINDOWS, base.window), **flags)
-    if convention.window != "ignored" and not convention.causal:
+
+    flags: dict[str, Any] = {}
+    for name in SWITCHES:
+        if name != "window":
+            flags[name] = switches.flag(name, getattr(base, name))
+    window_names = [window.value for window in WindowConvention]
+    window = WindowConvention(switches.choice("window", window_names, base.window))
+
+    convention = replace(base, window=window, **flags)
+    if window is not WindowConvention.IGNORED and not convention.causal:
         raise switches.error("window", "is defined for causal attention only; set causal = true")
     return convention

@@ -1,117 +1,92 @@
-"""Dense peak TFLOP/s by device and precision, without the factor of two that vendors add for sparsity."""
+"""Looks up the peak TFLOP/s of a device, however its name and the precision are spelled."""
 
 import re
-from collections.abc import Mapping
-from typing import NamedTuple
 
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.table import Table
 from pytest_perfparity.core.wording import comma_list, did_you_mean
+from pytest_perfparity.training.published_peaks import PUBLISHED
 
-_NEMO_RL = "NVIDIA-NeMo/RL, nemo_rl/utils/flops_tracker.py at 7ea279ab"
-_TORCHTITAN = "pytorch/torchtitan, torchtitan/tools/utils.py at b5bcd76c"
-_HANDBOOK = "stas00/ml-engineering, compute/accelerator/README.md at b9e29720"
-_LATER_HANDBOOK = "stas00/ml-engineering, compute/accelerator/README.md as of October 2026"
+_VENDOR_OR_MEMORY = re.compile(r"\b(nvidia|amd|instinct|google|dgx|hgx|\d+gb|hbm\w*)\b")
+_SEPARATOR_OR_SXM_VERSION = re.compile(r"[\s-]|(?<=sxm)\d")
 
-
-class Published(NamedTuple):
-    devices: tuple[str, ...]
-    peaks: Mapping[str, float]
-    source: str
-
-
-# Sources disagree on a few devices. Each figure stands, and a calculator may use any of them.
-PUBLISHED = (
-    Published(("a100", "a100pcie", "a100sxm"), {"bf16": 312, "tf32": 156, "fp32": 19.5}, _NEMO_RL),
-    Published(("h100", "h100sxm", "h200"), {"bf16": 989.5, "tf32": 494.5, "fp32": 67}, _NEMO_RL),
-    Published(("b200", "b300"), {"bf16": 2250, "tf32": 1100, "fp32": 80}, _NEMO_RL),
-    Published(("gb200", "gb300"), {"bf16": 2450, "tf32": 1250, "fp32": 80}, _NEMO_RL),
-    Published(("h100", "h100sxm", "h200"), {"bf16": 989}, _TORCHTITAN),
-    Published(("h100pcie",), {"bf16": 756}, _TORCHTITAN),
-    Published(("h100nvl",), {"bf16": 835}, _TORCHTITAN),
-    Published(("h20",), {"bf16": 148}, _TORCHTITAN),
-    Published(("l40s",), {"bf16": 362}, _TORCHTITAN),
-    Published(("gb200", "gb300", "mi355x"), {"bf16": 2500}, _TORCHTITAN),
-    Published(("mi300x", "mi325x"), {"bf16": 1300}, _TORCHTITAN),
-    Published(("mi250x",), {"bf16": 191.5}, _TORCHTITAN + ", for one of its two dies"),
-    Published(("tpuv4",), {"bf16": 275}, _TORCHTITAN),
-    Published(("tpuv5e",), {"bf16": 197}, _TORCHTITAN),
-    Published(("tpuv5p",), {"bf16": 459}, _TORCHTITAN),
-    Published(("tpuv6e",), {"bf16": 918}, _TORCHTITAN),
-    Published(("tpuv7",), {"bf16": 1153.5}, _TORCHTITAN + ", for one device, which is half a chip"),
-    Published(("h100", "h100sxm", "h200"), {"fp8": 1979}, _HANDBOOK),
-    Published(("gh200",), {"bf16": 989, "fp8": 1979, "tf32": 494.5, "fp32": 67}, _HANDBOOK),
-    Published(("l40s",), {"fp8": 733}, _HANDBOOK),
-    Published(("h100pcie",), {"fp8": 1513}, _HANDBOOK),
-    Published(("b200",), {"fp8": 4500, "fp4": 9000, "tf32": 1125}, _HANDBOOK),
-    Published(("gb200",), {"fp8": 5000, "fp4": 10000}, _HANDBOOK),
-    Published(("mi300x", "mi325x"), {"fp8": 2600}, _HANDBOOK),
-    Published(("mi355x",), {"bf16": 2300, "fp8": 4600, "fp4": 9200}, _HANDBOOK),
-    Published(("b300",), {"fp8": 4500, "fp4": 13500}, _LATER_HANDBOOK),
-    Published(("gb300",), {"fp8": 5000, "fp4": 15000}, _LATER_HANDBOOK),
-    Published(("mi350x",), {"bf16": 2300, "fp8": 4600, "fp4": 9200}, _LATER_HANDBOOK),
-    Published(("mi355x",), {"fp8": 5000, "fp4": 10100}, _LATER_HANDBOOK),
-    Published(("h200nvl",), {"bf16": 835, "fp8": 1670}, _LATER_HANDBOOK),
-)
-
-_VENDORS_AND_MEMORY = re.compile(r"\b(nvidia|amd|instinct|google|dgx|hgx|\d+gb|hbm\w*)\b")
-# FP16 runs on the same units as BF16, and every scaling recipe of FP8 or FP4 on the same units as the rest.
-_PRECISIONS = (
-    ("fp8", r"fp8|float8"),
-    ("fp4", r"fp4"),
-    ("bf16", r"^(bf16|fp16|b?float16)"),
-    ("fp32", r"^float32$"),
-)
+# FP16 has the same peak as BF16. The scaling recipe of FP8 or FP4 does not affect the peak.
+_PRECISION_PATTERNS = {
+    "fp8": r"fp8|float8",
+    "fp4": r"fp4",
+    "bf16": r"^(bf16|fp16|b?float16)",
+    "fp32": r"^float32$",
+}
 
 
 class Devices:
+    """The published peaks, together with the project's own."""
+
     def __init__(self, own: Table) -> None:
-        """`own` is the `peaks` table of the settings, whose figures replace the published ones."""
+        """`own` is the `peaks` table of the settings. Its values replace the published ones."""
+        #: By device, and then by precision.
         self._peaks: dict[str, dict[str, list[float]]] = {}
-        for row in PUBLISHED:
-            for device in row.devices:
-                for precision, peak in row.peaks.items():
-                    self._peaks.setdefault(device, {}).setdefault(precision, []).append(peak)
-        for device in own.content:
-            own.get(
-                device,
-                lambda value: isinstance(value, dict),
-                "TFLOP/s by precision, such as { bf16 = 989 }",
-            )
-            peaks = own.table(device)
-            for precision in peaks.content:
-                self._peaks.setdefault(_device_key(device), {})[_precision_key(precision)] = [
-                    peaks.positive(precision, 0)
-                ]
+        self._add_published_peaks()
+        self._add_own_peaks(own)
 
     def known_peaks(self, device: str, precision: str) -> list[float]:
-        return self._peaks.get(_device_key(device), {}).get(_precision_key(precision), [])
+        """Like `peaks`, but return an empty list for an unknown device or precision."""
+        by_precision = self._peaks.get(_device_key(device), {})
+        return by_precision.get(_precision_key(precision), [])
 
     def peaks(self, device: str, precision: str | None) -> list[float]:
-        """The figures that are in use for this device, the usual one first."""
-        example = f'peaks = {{ "{device}" = {{ {precision or "bf16"} = TFLOPS }} }}'
-        if (by_precision := self._peaks.get(_device_key(device))) is None:
-            raise UserError(
-                f"unknown device {device!r}; {did_you_mean(device, self._peaks)} Or add it: {example}"
-            )
+        """Return every peak that is in use for this device and precision, the usual one first."""
+        example_precision = precision or "bf16"
+        example = f'peaks = {{ "{device}" = {{ {example_precision} = TFLOPS }} }}'
+
+        by_precision = self._peaks.get(_device_key(device))
+        if by_precision is None:
+            suggestion = did_you_mean(device, self._peaks)
+            raise UserError(f"unknown device {device!r}; {suggestion} Or add it: {example}")
         if precision is None:
             raise UserError(
-                f"the peak of {device} depends on the precision; add `precision`: {comma_list(by_precision)}"
+                f"the peak of {device} depends on the precision; "
+                f"add `precision`: {comma_list(by_precision)}"
             )
-        if _precision_key(precision) not in by_precision:
+        peaks = by_precision.get(_precision_key(precision))
+        if peaks is None:
             raise UserError(
-                f"no peak is known for {device} in {precision}, only {comma_list(by_precision)}; add it: {example}"
+                f"no peak is known for {device} in {precision}, only {comma_list(by_precision)}; "
+                f"add it: {example}"
             )
-        return by_precision[_precision_key(precision)]
+        return peaks
+
+    def _add_published_peaks(self) -> None:
+        for published in PUBLISHED:
+            for device in published.devices:
+                by_precision = self._peaks.setdefault(device, {})
+                for precision, peak in published.peaks.items():
+                    by_precision.setdefault(precision, []).append(peak)
+
+    def _add_own_peaks(self, own: Table) -> None:
+        wanted = "TFLOP/s by precision, such as { bf16 = 989 }"
+        for device in own.content:
+            # `own.table` would reject a plain number too, but this error shows an example.
+            own.get(device, lambda value: isinstance(value, dict), wanted)
+            device_table = own.table(device)
+            for precision in device_table.content:
+                peak = device_table.positive(precision, 0)
+                by_precision = self._peaks.setdefault(_device_key(device), {})
+                by_precision[_precision_key(precision)] = [peak]
 
 
 def _device_key(name: str) -> str:
-    """`NVIDIA H100 80GB HBM3`, `H100` and `h100` are one device."""
-    plain = _VENDORS_AND_MEMORY.sub("", name.lower().replace("_", " "))
-    return re.sub(r"[\s-]|(?<=sxm)\d", "", plain) or name.lower()
+    """Normalize a device's name, so that `NVIDIA H100 80GB HBM3` and `H100` both give `h100`."""
+    words = name.lower().replace("_", " ")
+    words = _VENDOR_OR_MEMORY.sub("", words)
+    key = _SEPARATOR_OR_SXM_VERSION.sub("", words)
+    return key or name.lower()
 
 
 def _precision_key(name: str) -> str:
-    return next(
-        (key for key, pattern in _PRECISIONS if re.search(pattern, name.lower())), name.lower()
-    )
+    """Normalize a precision's name, so that `FP8cs` and `mxfp8` both give `fp8`."""
+    name = name.lower()
+    for key, pattern in _PRECISION_PATTERNS.items():
+        if re.search(pattern, name):
+            return key
+    return name

@@ -1,125 +1,120 @@
 """The reference count: the training FLOPs of one global batch, term by term, in exact integers."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
+from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.wording import comma_list
-from pytest_perfparity.training.blocks import Block, Experts, Layer
+from pytest_perfparity.training.architecture import Architecture, architecture_of
+from pytest_perfparity.training.blocks import Layer
 from pytest_perfparity.training.conventions import Convention
-from pytest_perfparity.training.families import FAMILIES, Family
-from pytest_perfparity.training.flop_counter import ALL_LINEAR, FlopCounter
-from pytest_perfparity.training.hf_config import HfConfig, Uncountable, text_model
+from pytest_perfparity.training.families import sizes_of as sizes_of
+from pytest_perfparity.training.flop_counter import ALL_LINEAR, LORA_TERM, FlopCounter
+from pytest_perfparity.training.hf_config import Uncountable, with_size
 from pytest_perfparity.training.workload import Workload
 
+#: FLOPs by the name of the term, such as "mlp" or "logits".
 Terms = dict[str, int]
 
-_MLP_PROJECTIONS = frozenset({"gate_proj", "up_proj", "down_proj"})
+_TRANSFORMERS_MLP_PROJECTIONS = frozenset({"gate_proj", "up_proj", "down_proj"})
 _MEGATRON_MLP_PROJECTIONS = frozenset({"linear_fc1", "linear_fc2"})
 
 
-@dataclass(frozen=True)
-class Architecture:
-    hidden: int
-    vocab: int
-    vocab_divisor: int | None
-    layers: tuple[Layer, ...]
-    mtp_layer: Layer
-    #: Even under LoRA, as when its output is marked to need a gradient for recomputation.
-    trains_embedding: bool = False
-
-    def with_blocks(self, change: Callable[[Block], Block]) -> "Architecture":
-        layers = tuple(tuple(map(change, layer)) for layer in self.layers)
-        return replace(self, layers=layers, mtp_layer=tuple(map(change, self.mtp_layer)))
-
-
-def family_of(model: Mapping[str, Any]) -> Family | None:
-    return FAMILIES.get(str(text_model(model).get("model_type")))
-
-
-def sizes_of(model: Mapping[str, Any]) -> HfConfig:
-    family = family_of(model)
-    return HfConfig(model, family.defaults if family else None)
-
-
-def architecture_of(model: Mapping[str, Any]) -> Architecture:
-    family = family_of(model)
-    if family is None:
-        name = text_model(model).get("model_type")
-        what = f"the architecture {name!r}" if name else "a model without `model_type`"
-        raise Uncountable(f"the reference cannot count {what}")
-    sizes = sizes_of(model)
-    layers = tuple(family.layers(sizes))
-    mtp_layer = family.mtp_layer(sizes) if family.mtp_layer else layers[-1]
-    divisor = sizes.optional("make_vocab_size_divisible_by")
-    return Architecture(sizes["hidden_size"], sizes["vocab_size"], divisor, layers, mtp_layer)
-
-
-def padded(vocab: int, multiple: int) -> int:
-    return -(-vocab // multiple) * multiple
+def count_flops(
+    workload: Workload, convention: Convention, architecture: Architecture | None = None
+) -> int:
+    """Return the sum of `count_terms`."""
+    return sum(count_terms(workload, convention, architecture).values())
 
 
 def count_terms(
-    workload: Workload, convention: Convention, model: Architecture | None = None
+    workload: Workload, convention: Convention, architecture: Architecture | None = None
 ) -> Terms:
-    model = model or architecture_of(workload.model)
-    ledger = FlopCounter(workload, convention)
-    hidden, vocab = model.hidden, model.vocab
-    if convention.vocab_padding and model.vocab_divisor:
-        vocab = padded(vocab, model.vocab_divisor * workload.layout.tp)
+    """Count the forward and backward FLOPs of one global batch. Terms of 0 are left out.
 
-    def run(layer: Layer, grad: bool) -> bool:
-        for block in layer:
-            grad |= block.count(
-                ledger, hidden, grad
-            )  # the residual connection keeps an earlier gradient
-        return grad
+    If `architecture` is given, it is counted instead of the workload's model.
+    """
+    if architecture is None:
+        architecture = architecture_of(workload.model)
+    counter = FlopCounter(workload, convention)
+    hidden = architecture.hidden_size
+    vocab = architecture.vocab_size
+    if convention.vocab_padding and architecture.vocab_divisor:
+        vocab = padded(vocab, architecture.vocab_divisor * workload.layout.tp)
 
-    # Looking up an embedding is no product. Under LoRA it is frozen, so nothing needs a gradient yet.
-    grad = ledger.trains_weights or model.trains_embedding
-    for layer in model.layers:
-        grad = run(layer, grad)
-    ledger.linear("logits", "lm_head", hidden, vocab, grad)
+    # The embedding is a lookup and costs no FLOPs. LoRA freezes it, so nothing needs a gradient
+    # until the first adapter.
+    grad = counter.trains_weights or architecture.embedding_needs_grad
+    for layer in architecture.layers:
+        grad = _count_layer(counter, layer, hidden, grad)
+    counter.linear("logits", "lm_head", hidden, vocab, grad)
 
     for _ in range(workload.mtp):
-        # It joins the hidden state with the next token's embedding, then runs one more layer.
-        ledger.norm(3 * hidden, grad)
-        grad = run(
-            model.mtp_layer, ledger.linear("mtp projection", "eh_proj", 2 * hidden, hidden, grad)
-        )
+        # MTP joins the hidden state with the next token's embedding, then runs one more layer.
+        counter.norm(3 * hidden, grad)
+        grad = counter.linear("mtp projection", "eh_proj", 2 * hidden, hidden, grad)
+        grad = _count_layer(counter, architecture.mtp_layer, hidden, grad)
         if convention.mtp_head:
-            ledger.linear("logits", "lm_head", hidden, vocab, grad)
+            counter.linear("logits", "lm_head", hidden, vocab, grad)
 
     if workload.lora:
-        _check_targets(set(workload.lora.targets), model, ledger)
-    return {term: flops for term, flops in ledger.terms.items() if flops}
+        _check_lora_targets(set(workload.lora.targets), architecture, counter)
+    return {term: flops for term, flops in counter.terms.items() if flops}
 
 
-def count_flops(
-    workload: Workload, convention: Convention, model: Architecture | None = None
-) -> int:
-    return sum(count_terms(workload, convention, model).values())
+def count_with_size(workload: Workload, convention: Convention, key: str, size: int) -> int | None:
+    """Count the FLOPs with one size of the model changed. Return None if that is not possible."""
+    try:
+        resized = replace(workload, model=with_size(workload.model, key, size))
+        return count_flops(resized, convention)
+    except (UserError, Uncountable):
+        return None
 
 
-def _check_targets(targets: set[str], model: Architecture, ledger: FlopCounter) -> None:
-    has_experts = any(isinstance(block, Experts) for layer in model.layers for block in layer)
-    if has_experts and targets & _MEGATRON_MLP_PROJECTIONS:
-        raise Uncountable("the reference cannot count LoRA adapters on routed experts")
-    unknown = (
-        targets - ledger.projections - {ALL_LINEAR} - (_MLP_PROJECTIONS if has_experts else set())
-    )
-    if unknown or not ledger.terms["lora adapters"]:
-        raise Uncountable(
-            f"the reference cannot place the LoRA targets {comma_list(sorted(unknown or targets))}; "
-            f"it knows {comma_list(sorted(ledger.projections))}"
-        )
+def padded(size: int, multiple: int) -> int:
+    """Round the size up to a multiple."""
+    shortfall = -size % multiple
+    return size + shortfall
 
 
 def format_terms(terms: Terms) -> list[str]:
+    """Return the lines of a table of the terms, with the largest first and the total last."""
     total = sum(terms.values())
-    rows = [*sorted(terms.items(), key=lambda term: -term[1]), ("total", total)]
-    name_width, number_width = max(len(name) for name, _ in rows), len(f"{total:,}")
-    return [
-        f"{name:<{name_width}}  {flops:>{number_width},}  {flops / total:6.1%}"
-        for name, flops in rows
-    ]
+    rows = sorted(terms.items(), key=lambda term: term[1], reverse=True)
+    rows.append(("total", total))
+    name_width = max(len(name) for name, _ in rows)
+    number_width = len(f"{total:,}")
+
+    lines = []
+    for name, flops in rows:
+        share = flops / total
+        lines.append(f"{name:<{name_width}}  {flops:>{number_width},}  {share:6.1%}")
+    return lines
+
+
+def _count_layer(counter: FlopCounter, layer: Layer, hidden: int, input_grad: bool) -> bool:
+    """Count one layer, and return whether its output needs a gradient."""
+    grad = input_grad
+    for block in layer:
+        block_grad = block.count(counter, hidden, grad)
+        # The residual connection adds the block's input to its output.
+        grad = grad or block_grad
+    return grad
+
+
+def _check_lora_targets(
+    targets: set[str], architecture: Architecture, counter: FlopCounter
+) -> None:
+    """Raise Uncountable if the finished count has missed some of the adapters."""
+    unknown = targets - counter.projections - {ALL_LINEAR}
+    if architecture.has_experts():
+        if targets & _MEGATRON_MLP_PROJECTIONS:
+            raise Uncountable("the reference cannot count LoRA adapters on routed experts")
+        # In Transformers these names match no routed expert, so there is nothing more to count.
+        unknown -= _TRANSFORMERS_MLP_PROJECTIONS
+
+    if unknown or not counter.terms[LORA_TERM]:
+        unplaced = unknown or targets
+        raise Uncountable(
+            f"the reference cannot place the LoRA targets {comma_list(sorted(unplaced))}; "
+            f"it knows {comma_list(sorted(counter.projections))}"
+        )

@@ -1,76 +1,114 @@
 """The arithmetic of the reference count: what a matrix product costs, forward and backward.
 
-A product of an m x k and a k x n matrix takes 2mkn FLOPs. The backward pass takes as much again for
+The product of an m x k and a k x n matrix takes 2mkn FLOPs. The backward pass repeats that cost for
 each factor that needs a gradient, which is why full training costs three times the forward pass.
-Every method returns whether its result needs a gradient, as autograd would decide it.
+
+Here and in `blocks`, a name that ends in `grad` is a boolean: whether that tensor needs a gradient.
 """
 
 from collections import Counter
 
-from pytest_perfparity.training.conventions import Convention
+from pytest_perfparity.training.conventions import Convention, WindowConvention
 from pytest_perfparity.training.workload import Workload
 
+#: The LoRA target that stands for every projection except the logits.
 ALL_LINEAR = "all-linear"
+LORA_TERM = "lora adapters"
 
 
 class FlopCounter:
+    """Adds up the FLOPs of one global batch under named terms, such as "mlp" and "logits".
+
+    The methods that count a product return whether its result needs a gradient, as autograd would
+    decide it.
+    """
+
     def __init__(self, workload: Workload, convention: Convention) -> None:
         self.convention = convention
         self.terms: Counter[str] = Counter()
-        #: The names of the projections that a LoRA adapter could sit on.
+        #: The names of the projections seen so far. LoRA can target any of them.
         self.projections: set[str] = set()
         self.trains_weights = workload.lora is None
         self._documents = workload.documents()
         self._tokens = workload.tokens
-        self._rank = workload.lora.rank if workload.lora else 0
-        self._targets = frozenset(workload.lora.targets if workload.lora else ())
+        self._lora_rank = 0
+        self._lora_targets: set[str] = set()
+        if workload.lora:
+            self._lora_rank = workload.lora.rank
+            self._lora_targets = set(workload.lora.targets)
 
-    def product(self, term: str, forward: int, left_grad: bool, right_grad: bool) -> bool:
-        self.terms[term] += forward * (1 + left_grad + right_grad)
+    def per_token(self, term: str, forward_flops: int, input_grad: bool) -> bool:
+        """Count work that every token does with the model's own weights."""
+        return self._product(term, self._tokens * forward_flops, input_grad, self.trains_weights)
+
+    def linear(self, term: str, name: str, inputs: int, outputs: int, input_grad: bool) -> bool:
+        """Count a projection, and its adapter if LoRA targets it. `name` is as in Transformers."""
+        self.projections.add(name)
+        has_adapter = name in self._lora_targets
+        if ALL_LINEAR in self._lora_targets and name != "lm_head":
+            has_adapter = True
+        if has_adapter:
+            self._count_adapter(inputs, outputs, input_grad)
+        output_grad = self.per_token(term, 2 * inputs * outputs, input_grad)
+        return output_grad or has_adapter
+
+    def adapter(self, name: str, inputs: int, outputs: int, input_grad: bool) -> bool:
+        """Count only the adapter on a projection, and return whether LoRA puts one there.
+
+        This is for Megatron's and GPT-2's names of projections that `linear` already counts.
+        """
+        self.projections.add(name)
+        if name not in self._lora_targets:
+            return False
+        self._count_adapter(inputs, outputs, input_grad)
+        return True
+
+    def norm(self, size: int, input_grad: bool) -> None:
+        if self.convention.norms:
+            self.per_token("norms", 2 * size, input_grad)
+
+    def attention(
+        self,
+        *,
+        key_width: int,
+        value_width: int,
+        window: int | None,
+        query_grad: bool,
+        key_grad: bool,
+        value_grad: bool,
+    ) -> bool:
+        """Count the scores QKᵀ and their product with V. Widths are summed over the query heads."""
+        twice_pairs = 0
+        for length, count in self._documents.items():
+            twice_pairs += count * self._twice_pairs(length, window)
+        term = "attention scores"
+        scores_grad = self._product(term, twice_pairs * key_width, query_grad, key_grad)
+        return self._product(term, twice_pairs * value_width, scores_grad, value_grad)
+
+    def _product(self, term: str, forward_flops: int, left_grad: bool, right_grad: bool) -> bool:
+        flops = forward_flops
+        if left_grad:
+            flops += forward_flops
+        if right_grad:
+            flops += forward_flops
+        self.terms[term] += flops
         return left_grad or right_grad
 
-    def per_token(self, term: str, forward: int, grad: bool) -> bool:
-        """Work that every token does with the model's own weights."""
-        return self.product(term, self._tokens * forward, grad, self.trains_weights)
-
-    def linear(self, term: str, name: str, inputs: int, outputs: int, grad: bool) -> bool:
-        """A projection, named as in Transformers, and the adapter on it if LoRA targets it."""
-        adapted = self.adapter(
-            name, inputs, outputs, grad, ALL_LINEAR in self._targets and name != "lm_head"
-        )
-        return self.per_token(term, 2 * inputs * outputs, grad) | adapted
-
-    def adapter(
-        self, name: str, inputs: int, outputs: int, grad: bool, always: bool = False
-    ) -> bool:
-        """LoRA's two thin products, down to the rank and up again. Both are trained."""
-        self.projections.add(name)
-        if not (always or name in self._targets):
-            return False
-        self.product("lora adapters", 2 * self._tokens * inputs * self._rank, grad, True)
-        return self.product("lora adapters", 2 * self._tokens * self._rank * outputs, True, True)
-
-    def norm(self, size: int, grad: bool) -> None:
-        if self.convention.norms:
-            self.per_token("norms", 2 * size, grad)
-
-    def attend(
-        self, key_size: int, value_size: int, window: int | None, grads: tuple[bool, bool, bool]
-    ) -> bool:
-        """Scores QKᵀ and their weighted sum over V. The sizes are summed over the query heads."""
-        query_grad, key_grad, value_grad = grads
-        twice_pairs = sum(
-            count * self._twice_pairs(length, window) for length, count in self._documents.items()
-        )
-        scores_grad = self.product("attention scores", twice_pairs * key_size, query_grad, key_grad)
-        return self.product("attention scores", twice_pairs * value_size, scores_grad, value_grad)
+    def _count_adapter(self, inputs: int, outputs: int, input_grad: bool) -> None:
+        """Count LoRA's two products, down to the rank and up again. Both matrices are trained."""
+        down_flops = 2 * self._tokens * inputs * self._lora_rank
+        up_flops = 2 * self._tokens * self._lora_rank * outputs
+        self._product(LORA_TERM, down_flops, left_grad=input_grad, right_grad=True)
+        self._product(LORA_TERM, up_flops, left_grad=True, right_grad=True)
 
     def _twice_pairs(self, length: int, window: int | None) -> int:
-        """Twice the pairs of tokens that one document scores, which keeps s²/2 a whole number."""
+        """Return how many pairs of tokens one document scores, doubled to keep s²/2 an integer."""
         if not self.convention.causal:
             return 2 * length**2
-        if window is None or window >= length or self.convention.window == "ignored":
+        if window is None or window >= length:
             return length**2
-        return 2 * length * window - window * (
-            window - 1 if self.convention.window == "discrete" else window
-        )
+        if self.convention.window is WindowConvention.DISCRETE:
+            return 2 * length * window - window * (window - 1)
+        if self.convention.window is WindowConvention.CONTINUOUS:
+            return 2 * length * window - window**2
+        return length**2

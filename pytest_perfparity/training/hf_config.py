@@ -1,4 +1,4 @@
-"""A Hugging Face config as it is published: with extra keys, other spellings and defaults left out."""
+"""Reads a Hugging Face config as published: with extra keys, aliases, and defaults left out."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,11 +6,11 @@ from typing import Any
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.table import is_integer
 
-#: Real models have about 100.
-MOST_LAYERS = 10_000
+#: A guard against typos. Real models have about 100 layers.
+_MAX_LAYERS = 10_000
 
-# Transformers writes some keys under either name, depending on its version.
-_SPELLINGS = (
+# The name under which Transformers writes a key depends on its version and on the model.
+_ALIASES = (
     ("num_experts", "num_local_experts", "n_routed_experts"),
     ("num_experts_per_tok", "experts_per_token"),
     ("hidden_size", "n_embd"),
@@ -24,65 +24,105 @@ _SPELLINGS = (
 
 
 class Uncountable(Exception):
-    """The reference does not know this model, and will not guess."""
+    """The reference count does not know this model, and will not guess."""
 
 
 def text_model(model: Mapping[str, Any]) -> Mapping[str, Any]:
-    """The language model's keys, which a multimodal config keeps under `text_config`."""
-    inner = model.get("text_config")
-    if not isinstance(inner, Mapping):
+    """Return the language model's keys, which a multimodal config keeps under `text_config`."""
+    text_config = model.get("text_config")
+    if not isinstance(text_config, Mapping):
         return model
-    shared = {
-        key: model[key] for key in ("model_type", "make_vocab_size_divisible_by") if key in model
-    }
-    return {**shared, **inner}
+    inherited = {}
+    for key in ("model_type", "make_vocab_size_divisible_by"):
+        if key in model:
+            inherited[key] = model[key]
+    return {**inherited, **text_config}
+
+
+def with_size(model: Mapping[str, Any], key: str, size: int) -> dict[str, Any]:
+    """Return a copy of the config with one size of its language model changed."""
+    text_config = model.get("text_config")
+    if isinstance(text_config, Mapping):
+        return {**model, "text_config": _resize(text_config, key, size)}
+    return _resize(model, key, size)
+
+
+def _resize(model: Mapping[str, Any], key: str, size: int) -> dict[str, Any]:
+    resized = {**model, key: size}
+    layer_types = model.get("layer_types")
+    if layer_types and key in ("num_hidden_layers", "n_layer"):
+        # The list must keep one entry for each layer, so repeat it or cut it short.
+        resized["layer_types"] = [layer_types[layer % len(layer_types)] for layer in range(size)]
+    return resized
 
 
 class HfConfig:
+    """Looks up the keys of a language model under any of their aliases, and then in `defaults`."""
+
     def __init__(self, model: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> None:
         self._given = text_model(model)
         self._defaults = defaults or {}
 
     def spelling(self, key: str) -> str:
-        """The name under which this config gives the key."""
-        names = next((names for names in _SPELLINGS if key in names), ())
-        return next((name for name in (key, *names) if name in self._given), key)
+        """Return the alias that this config uses for the key, or otherwise the key itself."""
+        if key in self._given:
+            return key
+        for aliases in _ALIASES:
+            if key not in aliases:
+                continue
+            for alias in aliases:
+                if alias in self._given:
+                    return alias
+        return key
 
     def get(self, key: str) -> Any:
+        """Return the key's value without validating it, or None if it has none."""
         name = self.spelling(key)
-        return self._given[name] if name in self._given else self._defaults.get(key)
+        if name in self._given:
+            return self._given[name]
+        return self._defaults.get(key)
 
-    def optional(self, key: str) -> int | None:
-        """A size that may be null or 0, which both mean "none"."""
+    def optional_size(self, key: str) -> int | None:
+        """Return a size, or None if it is missing, null or 0."""
         value = self.get(key)
-        if value is not None and not (is_integer(value) and value >= 0):
+        if value is None:
+            return None
+        if not is_integer(value) or value < 0:
             raise UserError(f"model: {self.spelling(key)} must be a whole number, not {value!r}")
         return value or None
 
-    def __getitem__(self, key: str) -> int:
-        if size := self.optional(key):
-            return size
-        raise UserError(
-            f"model: {self.spelling(key)} must be a whole number above 0, not {self.get(key)!r}"
-        )
+    def size(self, key: str) -> int:
+        """Return a size that must be above 0."""
+        size = self.optional_size(key)
+        if size is None:
+            raise UserError(
+                f"model: {self.spelling(key)} must be a whole number above 0, not {self.get(key)!r}"
+            )
+        return size
 
-    def layers(self) -> range:
-        if self["num_hidden_layers"] > MOST_LAYERS:
-            raise UserError(f"model: num_hidden_layers is above the limit of {MOST_LAYERS:,}")
-        return range(self["num_hidden_layers"])
+    def layer_indices(self) -> range:
+        layer_count = self.size("num_hidden_layers")
+        if layer_count > _MAX_LAYERS:
+            raise UserError(f"model: num_hidden_layers is above the limit of {_MAX_LAYERS:,}")
+        return range(layer_count)
 
     def layers_of_type(self, wanted: str) -> list[bool] | None:
-        """Which layers `layer_types` gives this type and not full attention. None if it is not given."""
-        types = self.get("layer_types")
-        if types is None:
+        """Return, for each layer, whether `layer_types` gives it the wanted type.
+
+        All other layers must be full attention. Return None if the config has no `layer_types`.
+        """
+        layer_types = self.get("layer_types")
+        if layer_types is None:
             return None
-        if not isinstance(types, list | tuple) or len(types) != len(self.layers()):
+        layer_count = len(self.layer_indices())
+        if not isinstance(layer_types, list | tuple) or len(layer_types) != layer_count:
             raise UserError(
-                f"model: layer_types must list one type for each of the {len(self.layers())} layers"
+                f"model: layer_types must list one type for each of the {layer_count} layers"
             )
-        for other in types:
-            if other not in (wanted, "full_attention"):
+        for layer_type in layer_types:
+            if layer_type not in (wanted, "full_attention"):
                 raise Uncountable(
-                    f"the reference cannot count a layer of type {other!r} in this architecture"
+                    f"the reference cannot count a layer of type {layer_type!r} "
+                    "in this architecture"
                 )
-        return [kind == wanted for kind in types]
+        return [layer_type == wanted for layer_type in layer_types]

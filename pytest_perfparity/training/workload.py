@@ -1,4 +1,4 @@
-"""A model and what it is asked to do in one step, as FLOP configs and `describe` hooks state it."""
+"""A model and the work that it does in one step, as FLOP configs and `describe` hooks give them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
@@ -7,14 +7,26 @@ from typing import Any
 
 from pytest_perfparity.core.files.table import Table, is_count, is_text
 
+#: The keys that `read_workload` reads.
 WORKLOAD_KEYS = (
-    *("batch", "micro_batch", "seq_len", "packs", "lora", "mtp"),
-    *("layout", "step_time", "gpu", "precision", "extra"),
+    "batch",
+    "micro_batch",
+    "seq_len",
+    "packs",
+    "lora",
+    "mtp",
+    "layout",
+    "step_time",
+    "gpu",
+    "precision",
+    "extra",
 )
 
 
 @dataclass(frozen=True)
 class Layout:
+    """The tensor, pipeline, virtual pipeline, context, data and expert parallel sizes of a job."""
+
     tp: int = 1
     pp: int = 1
     vpp: int = 1
@@ -24,22 +36,30 @@ class Layout:
 
     @property
     def gpus(self) -> int:
-        """Experts and virtual stages are spread over the same GPUs, and add none."""
+        """The number of GPUs. Experts and virtual stages share these GPUs, so they add none."""
         return self.tp * self.pp * self.cp * self.dp
 
     def sizes(self) -> dict[str, int]:
-        """The dimensions that are split."""
-        return {name: size for name in DIMENSIONS if (size := getattr(self, name)) > 1}
+        """Return the sizes that are above 1, by the name of their dimension."""
+        sizes = {}
+        for name in DIMENSIONS:
+            size = getattr(self, name)
+            if size > 1:
+                sizes[name] = size
+        return sizes
 
     def __str__(self) -> str:
-        return " ".join(f"{name}={size}" for name, size in self.sizes().items()) or "one GPU"
+        sizes = self.sizes()
+        if not sizes:
+            return "one GPU"
+        return " ".join(f"{name}={size}" for name, size in sizes.items())
 
 
 DIMENSIONS = tuple(dimension.name for dimension in fields(Layout))
 
 
 class Lora(dict[str, Any]):
-    """The `lora` mapping of a workload, whose keys can be read as attributes too."""
+    """The `lora` mapping of a workload. Its keys can also be read as attributes."""
 
     @property
     def rank(self) -> int:
@@ -52,25 +72,30 @@ class Lora(dict[str, Any]):
 
 @dataclass(frozen=True)
 class Workload:
+    """One training step: the model, its global batch, and how and where the step runs."""
+
     #: The keys of a Hugging Face config.
     model: dict[str, Any]
-    #: Rows in the global batch, and the longest of them.
+    #: The number of rows in the global batch.
     batch: int
+    #: The length of the longest row.
     seq_len: int
     micro_batch: int = 1
-    #: Each row's document lengths.
+    #: For packed sequences, the lengths of the documents in each row.
     packs: list[list[int]] | None = None
     lora: Lora | None = None
-    #: Multi-token prediction layers.
+    #: The number of multi-token prediction layers.
     mtp: int = 0
     layout: Layout = Layout()
+    #: In seconds.
     step_time: float | None = None
     gpu: str | None = None
     precision: str | None = None
+    #: Anything else that the user's hooks need.
     extra: dict[str, Any] = field(default_factory=dict)
 
     def documents(self) -> dict[int, int]:
-        """How many documents of each length the batch holds."""
+        """Return how many documents of each length the batch holds."""
         if self.packs is None:
             return {self.seq_len: self.batch}
         counts: dict[int, int] = {}
@@ -85,68 +110,68 @@ class Workload:
 
 
 def read_model(table: Table, folder: Path) -> dict[str, Any]:
-    """The `model` key: a Hugging Face config's keys, or its path from `folder`."""
+    """Read the `model` key: the keys of a Hugging Face config, or its path relative to `folder`."""
+    # Imported here so that importing this module does not load the document parsers.
     from pytest_perfparity.core.files.documents import read_document
 
     table.require("model", "the path of a Hugging Face config.json, or its keys")
-    wanted = "the path of a config.json, or its keys"
-    model = table.get(
-        "model", lambda value: is_text(value) or isinstance(value, Mapping | Path), wanted
-    )
+    model = table.get("model", _is_path_or_mapping, "the path of a config.json, or its keys")
     if isinstance(model, Mapping):
         return dict(model)
-    path = folder / model / "config.json" if (folder / model).is_dir() else folder / model
+
+    path = folder / model
+    if path.is_dir():
+        path = path / "config.json"
     if not path.is_file():
         raise table.error(
             "model",
             f"there is no file {model}; give the path of a config.json, relative to this file",
         )
-    return dict(
-        table.checked("model", lambda: Table(read_document(path, str(model)), str(model))).content
-    )
+    label = str(model)
+    document = table.checked("model", lambda: Table(read_document(path, label), label))
+    return dict(document.content)
 
 
 def read_workload(table: Table, model: dict[str, Any]) -> Workload:
-    packs = table.get(
-        "packs", _is_packs, "rows of document lengths, such as [[2048, 1024], [4096]]"
-    )
-    if packs is None:
-        table.require("batch", "batch: 128 (or give `packs`)")
-        table.require("seq_len", "seq_len: 4096")
-        batch, seq_len = table.count("batch", 0), table.count("seq_len", 0)
-    else:
-        batch, seq_len = len(packs), max(map(sum, packs))
-        for key, implied in (("batch", batch), ("seq_len", seq_len)):
-            if table.count(key, implied) != implied:
-                raise table.error(
-                    key, f"disagrees with `packs`, which make it {implied}; leave it out"
-                )
-    layout, micro_batch = read_layout(table.table("layout")), table.count("micro_batch", 1)
-    if batch % (layout.dp * micro_batch):
-        divisor = f"dp = {layout.dp}" + (
-            f" x micro_batch = {micro_batch}" if micro_batch > 1 else ""
+    """Read the WORKLOAD_KEYS of the table. The caller decides which other keys are allowed."""
+    packs = _read_packs(table)
+    batch, seq_len = _read_batch_shape(table, packs)
+    layout = read_layout(table.table("layout"))
+    micro_batch = table.count("micro_batch", 1)
+
+    if batch % (layout.dp * micro_batch) != 0:
+        divisor = f"dp = {layout.dp}"
+        if micro_batch > 1:
+            divisor += f" x micro_batch = {micro_batch}"
+        key = "batch" if packs is None else "packs"
+        raise table.error(
+            key, f"a global batch of {batch} is not divisible by {divisor}; change one of them"
         )
-        cause = f"a global batch of {batch} does not divide by {divisor}; change one of them"
-        raise table.error("batch" if packs is None else "packs", cause)
+
+    lora = None
+    if "lora" in table:
+        lora = read_lora(table.table("lora"))
     return Workload(
         model=model,
         batch=batch,
         seq_len=seq_len,
         micro_batch=micro_batch,
-        packs=packs and [list(row) for row in packs],
-        lora=read_lora(table.table("lora")) if "lora" in table else None,
+        packs=packs,
+        lora=lora,
         mtp=table.count("mtp", 0, least=0),
         layout=layout,
         step_time=table.positive("step_time", None),
-        gpu=table.text("gpu", "").lower() or None,
-        precision=table.text("precision", "").lower() or None,
+        gpu=_read_lowercase(table, "gpu"),
+        precision=_read_lowercase(table, "precision"),
         extra=dict(table.table("extra").content),
     )
 
 
 def read_layout(table: Table, *more_keys: str) -> Layout:
+    """Read a table of parallel sizes. It may also hold `more_keys`, which the caller reads."""
     table.allow(*DIMENSIONS, *more_keys)
-    return Layout(**{name: table.count(name, 1) for name in DIMENSIONS})
+    sizes = {name: table.count(name, 1) for name in DIMENSIONS}
+    return Layout(**sizes)
 
 
 def read_lora(table: Table) -> Lora:
@@ -156,8 +181,47 @@ def read_lora(table: Table) -> Lora:
     return Lora(rank=table.count("rank", 0), targets=list(table.one_or_more("targets")))
 
 
-def _is_packs(value: object) -> bool:
-    def is_filled(items: object) -> bool:
-        return isinstance(items, list | tuple) and len(items) > 0
+def _read_packs(table: Table) -> list[list[int]] | None:
+    wanted = "rows of document lengths, such as [[2048, 1024], [4096]]"
+    packs = table.get("packs", _is_packs, wanted)
+    if packs is None:
+        return None
+    return [list(row) for row in packs]
 
-    return is_filled(value) and all(is_filled(row) and all(map(is_count, row)) for row in value)  # type: ignore[attr-defined]
+
+def _read_batch_shape(table: Table, packs: list[list[int]] | None) -> tuple[int, int]:
+    """Return `batch` and `seq_len`. Packs imply both, and the table must not contradict them."""
+    if packs is None:
+        table.require("batch", "batch: 128 (or give `packs`)")
+        table.require("seq_len", "seq_len: 4096")
+        return table.count("batch", 0), table.count("seq_len", 0)
+
+    batch = len(packs)
+    seq_len = max(sum(row) for row in packs)
+    for key, implied in (("batch", batch), ("seq_len", seq_len)):
+        if table.count(key, implied) != implied:
+            raise table.error(key, f"disagrees with `packs`, which make it {implied}; leave it out")
+    return batch, seq_len
+
+
+def _read_lowercase(table: Table, key: str) -> str | None:
+    text = table.text(key, None)
+    if text is None:
+        return None
+    return text.lower()
+
+
+def _is_path_or_mapping(value: object) -> bool:
+    return is_text(value) or isinstance(value, Path | Mapping)
+
+
+def _is_packs(value: object) -> bool:
+    if not isinstance(value, list | tuple) or not value:
+        return False
+    return all(_is_packed_row(row) for row in value)
+
+
+def _is_packed_row(row: object) -> bool:
+    if not isinstance(row, list | tuple) or not row:
+        return False
+    return all(is_count(length) for length in row)

@@ -1,109 +1,124 @@
-"""The reference count against PyTorch's own FLOP counter, run on Transformers' models."""
+"""Compares the reference count with PyTorch's own FLOP counter, run on Transformers' models."""
 
 import random
 
 import pytest
 import torch
+from models import workload
 from torch.utils.flop_counter import FlopCounterMode
 from transformers import AutoConfig, AutoModelForCausalLM
 
 from pytest_perfparity import assert_parity
-from pytest_perfparity.core.files.table import Table
 from pytest_perfparity.frameworks.conventions import CONVENTIONS
+from pytest_perfparity.training.architecture import architecture_of
 from pytest_perfparity.training.families import FAMILIES
-from pytest_perfparity.training.flop_count import architecture_of, count_flops, count_terms
-from pytest_perfparity.training.workload import read_workload
+from pytest_perfparity.training.flop_count import count_flops, count_terms
 
 HYBRIDS = ("nemotron_h", "qwen3_next")
-OTHER_NAMES = ("kimi_k2", "gemma3")  # of deepseek_v3 and gemma3_text
-PLAIN = sorted(FAMILIES.keys() - {*HYBRIDS, *OTHER_NAMES})
+ALIASES = ("kimi_k2", "gemma3")  # These are the same as deepseek_v3 and gemma3_text.
+TRANSFORMERS = sorted(FAMILIES.keys() - {*HYBRIDS, *ALIASES})
 SEEDS = range(5)
 
 
-def small_model(family, rng):
-    def size(low=3, high=40):
-        return rng.randint(low, high)
+def random_size(rng):
+    return rng.randint(3, 40)
 
-    kv_heads = size(1, 3)
-    heads = kv_heads * size(1, 3)
+
+def small_model(family, rng):
+    """Return a Hugging Face config of this family, with small random sizes."""
+    kv_heads = rng.randint(1, 3)
+    heads = kv_heads * rng.randint(1, 3)
     model = {
         "model_type": family,
-        "vocab_size": size(50, 99),
+        "vocab_size": rng.randint(50, 99),
         "pad_token_id": 0,
         "bos_token_id": 0,
         "eos_token_id": 0,
     }
     if family == "gpt2":
         return model | {
-            "n_embd": heads * size(),
+            "n_embd": heads * random_size(rng),
             "n_head": heads,
-            "n_layer": size(1, 4),
-            "n_inner": size(),
+            "n_layer": rng.randint(1, 4),
+            "n_inner": random_size(rng),
         }
+
     model |= {
-        "hidden_size": 2 * heads * size(2, 6),
-        "num_hidden_layers": size(2, 5),
-        "intermediate_size": size(),
+        "hidden_size": 2 * heads * rng.randint(2, 6),
+        "num_hidden_layers": rng.randint(2, 5),
+        "intermediate_size": random_size(rng),
+        "num_attention_heads": heads,
+        "num_key_value_heads": kv_heads,
     }
-    model |= {"num_attention_heads": heads, "num_key_value_heads": kv_heads}
-    experts = {"num_experts_per_tok": size(1, 3), "moe_intermediate_size": size()}
+    experts = {"num_experts_per_tok": rng.randint(1, 3), "moe_intermediate_size": random_size(rng)}
     if family.startswith("deepseek"):
-        latent = {
-            key: 2 * size()
-            for key in ("kv_lora_rank", "qk_nope_head_dim", "qk_rope_head_dim", "v_head_dim")
-        }
-        latent |= {"q_lora_rank": rng.choice([None, size()]), "num_key_value_heads": heads}
-        routing = {
-            "n_routed_experts": size(4, 9),
-            "n_shared_experts": size(1, 2),
-            "n_group": 1,
-            "topk_group": 1,
-        }
-        return model | latent | experts | routing | {"first_k_dense_replace": size(0, 2)}
-    model |= {"head_dim": 8 * size(1, 4)}
+        return model | experts | deepseek_keys(rng, heads)
+
+    model["head_dim"] = 8 * rng.randint(1, 4)
     if family in ("mixtral", "gpt_oss"):
-        model |= experts | {"num_local_experts": size(4, 9)}
-    if family in ("qwen3_moe", "qwen3_next"):
-        model |= experts | {
-            "num_experts": size(4, 9),
-            "decoder_sparse_step": size(1, 2),
-            "mlp_only_layers": [size(0, 5)],
-        }
+        return model | experts | {"num_local_experts": rng.randint(4, 9)}
+    if family == "qwen3_moe":
+        return model | experts | qwen_moe_keys(rng)
     if family == "qwen3_next":
-        model |= {
-            "linear_num_key_heads": 2,
-            "linear_num_value_heads": 2 * size(1, 2),
-            "full_attention_interval": 2,
-        }
-        model |= {
-            key: size()
-            for key in (
-                "linear_key_head_dim",
-                "linear_value_head_dim",
-                "shared_expert_intermediate_size",
-            )
-        }
+        return model | experts | qwen_moe_keys(rng) | qwen3_next_keys(rng)
     if family == "nemotron_h":
-        del model["num_hidden_layers"]
-        model |= experts | {
-            "n_routed_experts": size(4, 9),
-            "moe_shared_expert_intermediate_size": size(),
-        }
-        model |= {
-            "hybrid_override_pattern": "".join(rng.sample("MM*-EE", 6)),
-            "moe_latent_size": rng.choice([None, size()]),
-        }
-        model |= {
-            "mamba_num_heads": 4,
-            "mamba_head_dim": size(),
-            "ssm_state_size": size(),
-            "n_groups": 2,
-            "chunk_size": 4,
-        }
+        del model["num_hidden_layers"]  # The pattern implies it.
+        return model | experts | nemotron_h_keys(rng)
     return model
 
 
-class Adapted(torch.nn.Module):
+def deepseek_keys(rng, heads):
+    return {
+        "kv_lora_rank": 2 * random_size(rng),
+        "qk_nope_head_dim": 2 * random_size(rng),
+        "qk_rope_head_dim": 2 * random_size(rng),
+        "v_head_dim": 2 * random_size(rng),
+        "q_lora_rank": rng.choice([None, random_size(rng)]),
+        "num_key_value_heads": heads,
+        "n_routed_experts": rng.randint(4, 9),
+        "n_shared_experts": rng.randint(1, 2),
+        "n_group": 1,
+        "topk_group": 1,
+        "first_k_dense_replace": rng.randint(0, 2),
+    }
+
+
+def qwen_moe_keys(rng):
+    return {
+        "num_experts": rng.randint(4, 9),
+        "decoder_sparse_step": rng.randint(1, 2),
+        "mlp_only_layers": [rng.randint(0, 5)],
+    }
+
+
+def qwen3_next_keys(rng):
+    return {
+        "linear_num_key_heads": 2,
+        "linear_num_value_heads": 2 * rng.randint(1, 2),
+        "full_attention_interval": 2,
+        "linear_key_head_dim": random_size(rng),
+        "linear_value_head_dim": random_size(rng),
+        "shared_expert_intermediate_size": random_size(rng),
+    }
+
+
+def nemotron_h_keys(rng):
+    return {
+        "n_routed_experts": rng.randint(4, 9),
+        "moe_shared_expert_intermediate_size": random_size(rng),
+        "hybrid_override_pattern": "".join(rng.sample("MM*-EE", 6)),
+        "moe_latent_size": rng.choice([None, random_size(rng)]),
+        "mamba_num_heads": 4,
+        "mamba_head_dim": random_size(rng),
+        "ssm_state_size": random_size(rng),
+        "n_groups": 2,
+        "chunk_size": 4,
+    }
+
+
+class LoraLinear(torch.nn.Module):
+    """A linear layer with a LoRA adapter."""
+
     def __init__(self, base, rank):
         super().__init__()
         self.base = base
@@ -114,113 +129,119 @@ class Adapted(torch.nn.Module):
         return self.base(x) + self.up(self.down(x))
 
 
+def apply_lora(network, lora):
+    network.requires_grad_(False)
+    for parent in list(network.modules()):
+        for name, child in list(parent.named_children()):
+            if name in lora.targets:
+                setattr(parent, name, LoraLinear(child, lora.rank))
+
+
 def config_of(model):
     return AutoConfig.for_model(**model)
 
 
-def pytorch_counts(workload, backward=True, device="meta"):
-    """FLOPs by module. The counter misses fused attention and grouped experts, so neither is used."""
+def run_pytorch_counter(step, backward=True, device="meta"):
+    """Run one step of the workload. Return the network, and the FLOPs by module name."""
     with torch.device(device):
+        # The counter misses fused attention and grouped experts, so neither is used.
         network = AutoModelForCausalLM.from_config(
-            config_of(workload.model),
+            config_of(step.model),
             attn_implementation="eager",
             experts_implementation="batched_mm",
         )
-        if workload.lora:
-            network.requires_grad_(False)
-            for parent in list(network.modules()):
-                for name, child in list(parent.named_children()):
-                    if name in workload.lora.targets:
-                        setattr(parent, name, Adapted(child, workload.lora.rank))
-        tokens = torch.zeros(workload.batch, workload.seq_len, dtype=torch.long)
-        mask = (
-            torch.zeros(workload.batch, 1, workload.seq_len, workload.seq_len)
-            if device == "meta"
-            else None
-        )
+        if step.lora:
+            apply_lora(network, step.lora)
+        tokens = torch.zeros(step.batch, step.seq_len, dtype=torch.long)
+        mask = None
+        if device == "meta":
+            mask = torch.zeros(step.batch, 1, step.seq_len, step.seq_len)
+
     with FlopCounterMode(display=False) as counter:
         logits = network(input_ids=tokens, attention_mask=mask, use_cache=False).logits
         if backward:
             logits.sum().backward()
-    return network, {
-        module: sum(counts.values()) for module, counts in counter.get_flop_counts().items()
-    }
+
+    flops_by_module = {}
+    for module, flops_by_operator in counter.get_flop_counts().items():
+        flops_by_module[module] = sum(flops_by_operator.values())
+    return network, flops_by_module
 
 
-def assert_counted_alike(model, **keys):
-    workload = read_workload(Table(keys, "test"), model)
-    _, counts = pytorch_counts(workload)
-    # This Transformers builds the table of rotary angles as a product: a constant, and no part of training.
-    rotary = sum(flops for module, flops in counts.items() if module.endswith("rotary_emb"))
-    assert count_flops(workload, CONVENTIONS["counted"]) == counts["Global"] - rotary
+def assert_reference_matches_pytorch(model, **keys):
+    step = workload(model, **keys)
+    _, flops_by_module = run_pytorch_counter(step)
+    expected = flops_by_module["Global"]
+    # Transformers builds the table of rotary angles with a matrix product. That table is a
+    # constant, and not part of training.
+    for module, flops in flops_by_module.items():
+        if module.endswith("rotary_emb"):
+            expected -= flops
+    assert count_flops(step, CONVENTIONS["counted"]) == expected
 
 
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("family", PLAIN)
+@pytest.mark.parametrize("family", TRANSFORMERS)
 def test_random_small_shapes(family, seed):
     rng = random.Random(f"{family}{seed}")
-    assert_counted_alike(
-        small_model(family, rng), batch=rng.randint(1, 3), seq_len=rng.randint(5, 30)
-    )
+    model = small_model(family, rng)
+    assert_reference_matches_pytorch(model, batch=rng.randint(1, 3), seq_len=rng.randint(5, 30))
 
 
-@pytest.mark.parametrize("family", PLAIN)
+@pytest.mark.parametrize("family", TRANSFORMERS)
 def test_full_size_with_every_default_left_out(family):
-    required = {"num_experts_per_tok": 6} if family == "deepseek_v2" else {}
-    assert_counted_alike({"model_type": family, **required}, batch=2, seq_len=1024)
+    model = {"model_type": family}
+    if family == "deepseek_v2":
+        model["num_experts_per_tok"] = 6  # This key has no default.
+    assert_reference_matches_pytorch(model, batch=2, seq_len=1024)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("family", ["llama", "qwen3_moe", "deepseek_v3"])
 def test_lora_on_random_targets(family, seed):
     rng = random.Random(f"lora{family}{seed}")
-    attention = (
-        ["kv_a_proj_with_mqa", "kv_b_proj"]
-        if family == "deepseek_v3"
-        else ["q_proj", "k_proj", "v_proj"]
-    )
-    targets = [
-        rng.choice([*attention, "o_proj"]),
-        *rng.sample(["gate_proj", "up_proj", "down_proj"], rng.randint(0, 2)),
-    ]
-    assert_counted_alike(
-        small_model(family, rng), batch=2, seq_len=9, lora={"rank": 3, "targets": targets}
-    )
+    attention_projections = ["q_proj", "k_proj", "v_proj", "o_proj"]
+    if family == "deepseek_v3":
+        attention_projections = ["kv_a_proj_with_mqa", "kv_b_proj", "o_proj"]
+    attention_target = rng.choice(attention_projections)
+    mlp_targets = rng.sample(["gate_proj", "up_proj", "down_proj"], rng.randint(0, 2))
+    lora = {"rank": 3, "targets": [attention_target, *mlp_targets]}
+    assert_reference_matches_pytorch(small_model(family, rng), batch=2, seq_len=9, lora=lora)
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 @pytest.mark.parametrize("family", HYBRIDS)
 def test_the_projections_of_hybrids(family, seed):
-    """What a scan or the delta rule costs depends on the kernel, so those two terms are convention."""
-    workload = read_workload(
-        Table({"batch": 2, "seq_len": 8}, "test"), small_model(family, random.Random(seed))
-    )
-    network, counts = pytorch_counts(workload, backward=False, device="cpu")
-    total, prefix = counts["Global"], type(network).__name__
-    for name, module in network.named_modules(prefix=prefix):
-        if type(module).__name__.endswith(("Mamba2Mixer", "GatedDeltaNet", "RotaryEmbedding")):
-            linears = [
-                child
-                for child, layer in module.named_children()
-                if isinstance(layer, torch.nn.Linear)
-            ]
-            total -= counts.get(name, 0) - sum(counts[f"{name}.{child}"] for child in linears)
-    terms = count_terms(workload, CONVENTIONS["counted"])
-    assert (
-        sum(flops for term, flops in terms.items() if term not in ("mamba scan", "delta rule"))
-        == 3 * total
-    )
+    """The cost of a scan or of the delta rule depends on the kernel, so neither is compared."""
+    step = workload(small_model(family, random.Random(seed)), batch=2, seq_len=8)
+    network, flops_by_module = run_pytorch_counter(step, backward=False, device="cpu")
+
+    # Of these modules, keep only the linear layers.
+    excluded_classes = ("Mamba2Mixer", "GatedDeltaNet", "RotaryEmbedding")
+    forward_flops = flops_by_module["Global"]
+    for name, module in network.named_modules(prefix=type(network).__name__):
+        if not type(module).__name__.endswith(excluded_classes):
+            continue
+        forward_flops -= flops_by_module.get(name, 0)
+        for child_name, child in module.named_children():
+            if isinstance(child, torch.nn.Linear):
+                forward_flops += flops_by_module[f"{name}.{child_name}"]
+
+    terms = count_terms(step, CONVENTIONS["counted"])
+    terms.pop("mamba scan", None)
+    terms.pop("delta rule", None)
+    assert sum(terms.values()) == 3 * forward_flops
 
 
-@pytest.mark.parametrize("family", [*HYBRIDS, "gemma3", *sorted(set(PLAIN) - {"deepseek_v2"})])
-def test_defaults_and_saved_configs_describe_the_same_model(family):
-    assert architecture_of({"model_type": family}) == architecture_of(
-        config_of({"model_type": family}).to_dict()
-    )
+@pytest.mark.parametrize("family", sorted(FAMILIES.keys() - {"deepseek_v2", "kimi_k2"}))
+def test_defaults_and_saved_configs_give_the_same_architecture(family):
+    minimal = {"model_type": family}
+    saved = config_of(minimal).to_dict()
+    assert architecture_of(minimal) == architecture_of(saved)
 
 
 @pytest.mark.parametrize(
-    "make",
+    "make_value",
     [
         lambda n: (torch.bfloat16, torch.float16)[n],
         lambda n: torch.tensor([1.0, n], dtype=torch.bfloat16),
@@ -233,7 +254,7 @@ def test_defaults_and_saved_configs_describe_the_same_model(family):
         lambda n: config_of({"model_type": "llama", "undeclared": n}),
     ],
 )
-def test_torch_and_hugging_face_values_are_captured(make):
-    assert_parity([make(0)], [make(0)])
+def test_torch_and_hugging_face_values_are_captured(make_value):
+    assert_parity([make_value(0)], [make_value(0)])
     with pytest.raises(AssertionError, match="1 difference"):
-        assert_parity([make(0)], [make(1)])
+        assert_parity([make_value(0)], [make_value(1)])

@@ -31,6 +31,7 @@ NEMOTRON_H_8B = {
 
 
 def workload(model, **keys):
-    return read_workload(
-        Table(keys if "packs" in keys else {"batch": 1, "seq_len": 4096} | keys, "test"), model
-    )
+    """Read a workload from these keys. Without `packs`, the default is one row of 4096 tokens."""
+    if "packs" not in keys:
+        keys = {"batch": 1, "seq_len": 4096, **keys}
+    return read_workload(Table(keys, "test"), model)

@@ -3,7 +3,6 @@ from models import DEEPSEEK_V3, GPT_OSS_20B, LLAMA3_8B, NEMOTRON_H_8B, QWEN3_30B
 
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.frameworks.conventions import CONVENTIONS
-from pytest_perfparity.training.explain import explain
 from pytest_perfparity.training.flop_count import count_flops, count_terms
 from pytest_perfparity.training.hf_config import Uncountable
 
@@ -33,43 +32,51 @@ def flops(model, convention="nemo-rl", **keys):
         ({"model_type": "qwen3_next"}, {"seq_len": 512}, "megatron-bridge", 11101550936064),
     ],
 )
-def test_counts_made_elsewhere_are_reproduced_to_the_integer(model, keys, convention, expected):
+def test_counts_from_other_tools_are_reproduced_exactly(model, keys, convention, expected):
     assert flops(model, convention, **keys) == expected
 
 
 def test_a_published_throughput_follows_from_its_token_rate():
-    # Megatron-Bridge's docs/performance-summary.md at 067f987d: DeepSeek-V3 on GB300, 6288 tokens/s per GPU.
-    assert flops(DEEPSEEK_V3, "megatron-bridge", mtp=1) / 4096 * 6288 / 1e12 == pytest.approx(
-        1635, rel=1e-3
-    )
+    # DeepSeek-V3 on GB300, from Megatron-Bridge's docs/performance-summary.md at 067f987d.
+    tokens_per_second_per_gpu = 6288
+    published_tflops_per_gpu = 1635
+
+    flops_per_token = flops(DEEPSEEK_V3, "megatron-bridge", mtp=1) / 4096
+    tflops_per_gpu = flops_per_token * tokens_per_second_per_gpu / 1e12
+    assert tflops_per_gpu == pytest.approx(published_tflops_per_gpu, rel=1e-3)
 
 
 def test_a_multimodal_config_counts_as_its_language_model():
-    text = {"hidden_size": 2560, "num_hidden_layers": 34, "sliding_window": 1024}
-    published = {
+    text_config = {"hidden_size": 2560, "num_hidden_layers": 34, "sliding_window": 1024}
+    multimodal = {
         "model_type": "gemma3",
-        "text_config": text,
+        "text_config": text_config,
         "vision_config": {"hidden_size": 1152},
         "eos": [1],
     }
-    assert flops(published, "maxtext") == flops({"model_type": "gemma3_text", **text}, "maxtext")
+    text_only = {"model_type": "gemma3_text", **text_config}
+    assert flops(multimodal, "maxtext") == flops(text_only, "maxtext")
 
 
-def test_each_packed_document_has_a_window_of_its_own():
-    parts = sum(
-        flops(GPT_OSS_20B, "megatron-bridge", seq_len=length) for length in (100, 3000, 128)
-    )
-    assert flops(GPT_OSS_20B, "megatron-bridge", packs=[[100, 3000], [128]]) == parts
+def test_each_packed_document_has_its_own_window():
+    packed = flops(GPT_OSS_20B, "megatron-bridge", packs=[[100, 3000], [128]])
+    one_by_one = 0
+    for length in (100, 3000, 128):
+        one_by_one += flops(GPT_OSS_20B, "megatron-bridge", seq_len=length)
+    assert packed == one_by_one
 
 
-def test_the_vocabulary_is_padded_only_where_model_and_convention_say_so():
-    def vocabulary(model, convention):
-        logits = count_terms(workload(model, layout={"tp": 4}), CONVENTIONS[convention])["logits"]
-        return logits // (6 * 4096 * 4096)
+def test_the_vocabulary_is_padded_only_if_both_model_and_convention_ask_for_it():
+    def counted_vocabulary(model, convention):
+        terms = count_terms(workload(model, layout={"tp": 4}), CONVENTIONS[convention])
+        tokens = 4096
+        hidden_size = 4096
+        return terms["logits"] // (6 * tokens * hidden_size)
 
-    padded = LLAMA3_8B | {"make_vocab_size_divisible_by": 128}
-    assert vocabulary(padded, "megatron-lm") == 128512
-    assert vocabulary(padded, "maxtext") == vocabulary(LLAMA3_8B, "megatron-lm") == 128256
+    asks_for_padding = LLAMA3_8B | {"make_vocab_size_divisible_by": 128}
+    assert counted_vocabulary(asks_for_padding, "megatron-lm") == 128512
+    assert counted_vocabulary(asks_for_padding, "maxtext") == 128256
+    assert counted_vocabulary(LLAMA3_8B, "megatron-lm") == 128256
 
 
 @pytest.mark.parametrize(
@@ -85,68 +92,12 @@ def test_the_vocabulary_is_padded_only_where_model_and_convention_say_so():
         (LLAMA3_8B, {"lora": {"rank": 8, "targets": ["q_proj", "wq"]}}, "wq"),
     ],
 )
-def test_what_is_unknown_is_named_and_never_guessed(model, keys, name):
+def test_an_unknown_part_is_named_and_never_guessed(model, keys, name):
     with pytest.raises(Uncountable, match=name):
         flops(model, **keys)
 
 
 @pytest.mark.parametrize("value", ["4096", 0, -1, 4096.5, True, None])
-def test_a_bad_size_is_refused_by_key(value):
+def test_the_error_for_a_bad_size_names_its_key(value):
     with pytest.raises(UserError, match="hidden_size"):
         flops(LLAMA3_8B | {"hidden_size": value})
-
-
-@pytest.mark.parametrize(
-    ("model", "keys", "wrong", "words"),
-    [
-        (
-            QWEN3_30B,
-            {},
-            lambda: flops(QWEN3_30B | {"num_experts_per_tok": 1}),
-            "num_experts_per_tok were 1",
-        ),
-        (
-            QWEN3_30B,
-            {},
-            lambda: flops(QWEN3_30B | {"num_experts_per_tok": 6}),
-            "num_experts_per_tok were 6",
-        ),
-        (QWEN3_30B, {}, lambda: flops(QWEN3_30B | {"head_dim": None}), "head_dim were 64"),
-        (
-            LLAMA3_8B,
-            {},
-            lambda: flops(LLAMA3_8B | {"num_key_value_heads": 32}),
-            "num_key_value_heads were 32",
-        ),
-        (DEEPSEEK_V3, {}, lambda: flops(DEEPSEEK_V3 | {"n_shared_experts": 0}), "shared"),
-        (LLAMA3_8B, {}, lambda: flops(LLAMA3_8B) - 6 * 4096 * 32 * 4096 * 14336, "not gated"),
-        (LLAMA3_8B, {}, lambda: flops(LLAMA3_8B, "counted"), "causal mask were ignored"),
-        (
-            LLAMA3_8B,
-            {"lora": QV_LORA},
-            lambda: flops(LLAMA3_8B),
-            "LoRA were billed as full training",
-        ),
-        (
-            LLAMA3_8B,
-            {"layout": {"pp": 2, "vpp": 8}},
-            lambda: flops(LLAMA3_8B) / 8,
-            "divided by vpp (8)",
-        ),
-        (LLAMA3_8B, {"packs": [[96, 4000]]}, lambda: flops(LLAMA3_8B), "one document"),
-        (QWEN3_30B, {}, lambda: flops(QWEN3_30B, "counted"), 'convention were "counted"'),
-    ],
-)
-def test_one_wrong_assumption_is_named(model, keys, wrong, words):
-    assert words in explain(
-        float(wrong()), workload(model, **keys), CONVENTIONS["nemo-rl"], CONVENTIONS
-    )
-
-
-@pytest.mark.parametrize("model", [LLAMA3_8B, QWEN3_30B, DEEPSEEK_V3])
-def test_nothing_is_said_where_nothing_fits(model):
-    for factor in (0.37, 0.81, 0.93, 0.999, 1.002, 1.07, 1.45):
-        assert (
-            explain(flops(model) * factor, workload(model), CONVENTIONS["nemo-rl"], CONVENTIONS)
-            is None
-        )

@@ -1,5 +1,10 @@
 """What the FLOP formula of MaxText counts."""
 
-from pytest_perfparity.training.conventions import Convention
+from pytest_perfparity.training.conventions import Convention, WindowConvention
 
-MAXTEXT_CONVENTION = Convention(causal=True, window="continuous", router=True, mtp_head=False)
+MAXTEXT_CONVENTION = Convention(
+    causal=True,
+    window=WindowConvention.CONTINUOUS,
+    router=True,
+    mtp_head=False,
+)

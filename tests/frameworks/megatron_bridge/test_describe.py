@@ -160,6 +160,22 @@ def test_the_workload_comes_from_the_config_and_the_name():
     }
 
 
+def test_expert_parallelism_takes_no_gpus_from_data_parallelism():
+    provider = MOE | {
+        "tensor_model_parallel_size": 2,
+        "pipeline_model_parallel_size": 2,
+        "expert_model_parallel_size": 4,
+    }
+    train = SimpleNamespace(global_batch_size=64, micro_batch_size=2)
+    described = describe(provider, fields={"gpus": 16}, train=train)
+    hf_config = described.pop("model")
+
+    layout = workload(hf_config, **described).layout
+    assert layout.dp == 4
+    assert layout.gpus == 16
+    assert terms(hf_config, "counted", **described) == terms(QWEN3_30B, "counted", batch=64)
+
+
 def test_a_batch_that_does_not_divide_is_described_on_one_replica():
     train = {"global_batch_size": 12, "micro_batch_size": 2}
     described = describe(DENSE, fields={"gpus": 8}, train=train)

@@ -1,13 +1,9 @@
-import json
 from types import SimpleNamespace
 
 import pytest
-from models import QWEN3_30B, workload
 
 from pytest_perfparity import megatron
 from pytest_perfparity.core.errors import UserError
-from pytest_perfparity.frameworks.conventions import CONVENTIONS
-from pytest_perfparity.training.flop_count import count_flops
 
 RULES = [getattr(megatron, name) for name in megatron.__all__ if name != "describe"]
 QWEN = {
@@ -35,24 +31,30 @@ QWEN = {
 }
 
 
-def case_with(**sections):
-    merged = {
-        key: QWEN[key] | new if isinstance(new, dict) and QWEN.get(key) else new
-        for key, new in sections.items()
-    }
-    config = json.loads(
-        json.dumps(QWEN | merged), object_hook=lambda fields: SimpleNamespace(**fields)
-    )
+def case_with(**changes):
+    """Return the Qwen case with some sections changed. A dict changes only its own fields."""
+    config = SimpleNamespace()
+    for name, section in QWEN.items():
+        change = changes.get(name, section)
+        if isinstance(change, dict):
+            original_fields = section or {}
+            change = SimpleNamespace(**(original_fields | change))
+        setattr(config, name, change)
     return SimpleNamespace(config=config, fields={"gpus": 16, "precision": "fp8cs"})
 
 
-def findings(**sections):
-    case = case_with(**sections)
-    return [message for rule in RULES for _, message in rule(case.config, case)]
+def findings(**changes):
+    """Run all rules on the changed case, and return their messages."""
+    case = case_with(**changes)
+    messages = []
+    for rule in RULES:
+        for _path, message in rule(case.config, case):
+            messages.append(message)
+    return messages
 
 
 @pytest.mark.parametrize(
-    "sections",
+    "changes",
     [
         {},
         {"mixed_precision": "bf16_with_fp8_current_scaling_mixed"},
@@ -62,14 +64,14 @@ def findings(**sections):
         {"comm_overlap": {"overlap_grad_reduce": None}},
     ],
 )
-def test_a_sound_recipe_has_no_finding(sections):
-    assert findings(**sections) == []
+def test_a_valid_recipe_has_no_findings(changes):
+    assert findings(**changes) == []
 
 
 @pytest.mark.parametrize(
-    ("sections", "words"),
+    ("changes", "words"),
     [
-        ({"model": {"context_parallel_size": 8}}, "16 GPUs do not divide by TP x PP x CP"),
+        ({"model": {"context_parallel_size": 8}}, "16 GPUs are not divisible by TP x PP x CP"),
         ({"model": {"expert_model_parallel_size": 8}}, "ETP x EP x PP = 2 x 8 x 2"),
         ({"model": {"num_moe_experts": 6}}, "6 experts"),
         ({"model": {"num_attention_heads": 33}}, "33 attention heads"),
@@ -98,8 +100,8 @@ def test_a_sound_recipe_has_no_finding(sections):
         ),
     ],
 )
-def test_each_fault_is_one_finding(sections, words):
-    [message] = findings(**sections)
+def test_each_mistake_gives_one_finding(changes, words):
+    [message] = findings(**changes)
     assert words in message
 
 
@@ -112,21 +114,3 @@ def test_a_rule_does_not_pass_a_config_that_it_cannot_read(rule):
 def test_a_parallel_size_of_zero_is_named():
     with pytest.raises(UserError, match="tensor_model_parallel_size is 0"):
         findings(model={"tensor_model_parallel_size": 0})
-
-
-def test_a_container_is_described_as_its_hugging_face_twin():
-    described = megatron.describe(case_with())
-    ours = workload(described.pop("model"), **described)
-    assert (ours.layout.dp, ours.layout.gpus) == (4, 16)
-    assert count_flops(ours, CONVENTIONS["counted"]) == count_flops(
-        workload(QWEN3_30B, batch=64), CONVENTIONS["counted"]
-    )
-
-
-def test_an_unknown_architecture_is_described_by_name():
-    assert (
-        "dsa attention"
-        in megatron.describe(case_with(model={"experimental_attention_variant": "dsa"}))["model"][
-            "model_type"
-        ]
-    )

@@ -1,0 +1,63 @@
+"""A model as layers of blocks, which is the form that the reference counts."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+from pytest_perfparity.training.blocks import Block, Experts, Layer
+from pytest_perfparity.training.families import family_of
+from pytest_perfparity.training.hf_config import HfConfig, Uncountable, text_model
+
+
+@dataclass(frozen=True)
+class Architecture:
+    """The blocks of a model and their sizes, independent of any framework's names for them."""
+
+    hidden_size: int
+    vocab_size: int
+    #: The value of `make_vocab_size_divisible_by`, if the model has that key.
+    vocab_divisor: int | None
+    layers: tuple[Layer, ...]
+    #: What each multi-token prediction layer consists of.
+    mtp_layer: Layer
+    #: The embedding's output needs a gradient even under LoRA, as it does for recomputation.
+    embedding_needs_grad: bool = False
+
+    def has_experts(self) -> bool:
+        for layer in self.layers:
+            for block in layer:
+                if isinstance(block, Experts):
+                    return True
+        return False
+
+    def map_blocks(self, change: Callable[[Block], Block]) -> Self:
+        """Return a copy in which `change` has been applied to every block."""
+
+        def change_layer(layer: Layer) -> Layer:
+            return tuple(change(block) for block in layer)
+
+        layers = tuple(change_layer(layer) for layer in self.layers)
+        return replace(self, layers=layers, mtp_layer=change_layer(self.mtp_layer))
+
+
+def architecture_of(model: Mapping[str, Any]) -> Architecture:
+    """Build the architecture of a Hugging Face config. Raise Uncountable for an unknown family."""
+    family = family_of(model)
+    if family is None:
+        model_type = text_model(model).get("model_type")
+        if not model_type:
+            raise Uncountable("the reference cannot count a model without `model_type`")
+        raise Uncountable(f"the reference cannot count the architecture {model_type!r}")
+
+    hf_config = HfConfig(model, family.defaults)
+    layers = tuple(family.build_layers(hf_config))
+    mtp_layer = layers[-1]
+    if family.build_mtp_layer:
+        mtp_layer = family.build_mtp_layer(hf_config)
+    return Architecture(
+        vocab_divisor=hf_config.optional_size("make_vocab_size_divisible_by"),
+        hidden_size=hf_config.size("hidden_size"),
+        vocab_size=hf_config.size("vocab_size"),
+        layers=layers,
+        mtp_layer=mtp_layer,
+    )

@@ -1,0 +1,57 @@
+"""Published peak TFLOP/s by device and precision.
+
+All peaks are dense. They leave out the factor of two that vendors add for sparsity.
+"""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+_NEMO_RL = "NVIDIA-NeMo/RL, nemo_rl/utils/flops_tracker.py at 7ea279ab"
+_TORCHTITAN = "pytorch/torchtitan, torchtitan/tools/utils.py at b5bcd76c"
+_HANDBOOK = "stas00/ml-engineering, compute/accelerator/README.md at b9e29720"
+_LATER_HANDBOOK = "stas00/ml-engineering, compute/accelerator/README.md as of October 2026"
+
+
+class Published(NamedTuple):
+    """The peaks that one source gives for some devices."""
+
+    devices: tuple[str, ...]
+    #: TFLOP/s by precision.
+    peaks: Mapping[str, float]
+    source: str
+
+
+# The sources disagree on a few devices. A calculator may use any of the values; the one that comes
+# first here is treated as the usual one.
+PUBLISHED = (
+    Published(("a100", "a100pcie", "a100sxm"), {"bf16": 312, "tf32": 156, "fp32": 19.5}, _NEMO_RL),
+    Published(("h100", "h100sxm", "h200"), {"bf16": 989.5, "tf32": 494.5, "fp32": 67}, _NEMO_RL),
+    Published(("b200", "b300"), {"bf16": 2250, "tf32": 1100, "fp32": 80}, _NEMO_RL),
+    Published(("gb200", "gb300"), {"bf16": 2450, "tf32": 1250, "fp32": 80}, _NEMO_RL),
+    Published(("h100", "h100sxm", "h200"), {"bf16": 989}, _TORCHTITAN),
+    Published(("h100pcie",), {"bf16": 756}, _TORCHTITAN),
+    Published(("h100nvl",), {"bf16": 835}, _TORCHTITAN),
+    Published(("h20",), {"bf16": 148}, _TORCHTITAN),
+    Published(("l40s",), {"bf16": 362}, _TORCHTITAN),
+    Published(("gb200", "gb300", "mi355x"), {"bf16": 2500}, _TORCHTITAN),
+    Published(("mi300x", "mi325x"), {"bf16": 1300}, _TORCHTITAN),
+    Published(("mi250x",), {"bf16": 191.5}, _TORCHTITAN + ", for one of its two dies"),
+    Published(("tpuv4",), {"bf16": 275}, _TORCHTITAN),
+    Published(("tpuv5e",), {"bf16": 197}, _TORCHTITAN),
+    Published(("tpuv5p",), {"bf16": 459}, _TORCHTITAN),
+    Published(("tpuv6e",), {"bf16": 918}, _TORCHTITAN),
+    Published(("tpuv7",), {"bf16": 1153.5}, _TORCHTITAN + ", for one device, which is half a chip"),
+    Published(("h100", "h100sxm", "h200"), {"fp8": 1979}, _HANDBOOK),
+    Published(("gh200",), {"bf16": 989, "fp8": 1979, "tf32": 494.5, "fp32": 67}, _HANDBOOK),
+    Published(("l40s",), {"fp8": 733}, _HANDBOOK),
+    Published(("h100pcie",), {"fp8": 1513}, _HANDBOOK),
+    Published(("b200",), {"fp8": 4500, "fp4": 9000, "tf32": 1125}, _HANDBOOK),
+    Published(("gb200",), {"fp8": 5000, "fp4": 10000}, _HANDBOOK),
+    Published(("mi300x", "mi325x"), {"fp8": 2600}, _HANDBOOK),
+    Published(("mi355x",), {"bf16": 2300, "fp8": 4600, "fp4": 9200}, _HANDBOOK),
+    Published(("b300",), {"fp8": 4500, "fp4": 13500}, _LATER_HANDBOOK),
+    Published(("gb300",), {"fp8": 5000, "fp4": 15000}, _LATER_HANDBOOK),
+    Published(("mi350x",), {"bf16": 2300, "fp8": 4600, "fp4": 9200}, _LATER_HANDBOOK),
+    Published(("mi355x",), {"fp8": 5000, "fp4": 10100}, _LATER_HANDBOOK),
+    Published(("h200nvl",), {"bf16": 835, "fp8": 1670}, _LATER_HANDBOOK),
+)
