@@ -1,1 +1,1 @@
-"""Results in; terminal text, Markdown, HTML and JSON out."""
+"""Renders the results of a run as terminal text, Markdown, HTML and JSON."""

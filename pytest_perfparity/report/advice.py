@@ -1,37 +1,48 @@
-"""The commands to run next."""
+"""The commands that a report suggests running next."""
 
 import shlex
-from collections.abc import Iterator
+from typing import NamedTuple
 
-from pytest_perfparity.core.results import Status
+from pytest_perfparity.core.results import GOLDEN_CHECK, Fix, Result, Status
 from pytest_perfparity.report.causes import Cause
 from pytest_perfparity.report.model import Report
 
-_ACCEPTABLE_CHECKS = ("speed", "memory", "loss")
+
+class NextStep(NamedTuple):
+    """A command, and the reason to run it."""
+
+    purpose: str
+    command: str
 
 
-def next_steps(report: Report, causes: list[Cause]) -> Iterator[tuple[str, str]]:
-    """What to do, and the command for it."""
+def next_steps(report: Report, causes: list[Cause]) -> list[NextStep]:
+    """Return the commands to suggest. `causes` are the report's causes, the largest first."""
     if not report.command:
-        return
+        return []
+
+    steps = []
     update = f"{report.command} --update-golden"
     mismatches = [result for result in report.results if result.status is Status.MISMATCHED]
-    golden_paths = [cause.path for cause in causes if cause.check == "golden"]
-    messages = [result.message for result in mismatches] + [
-        problem.message for problem in report.problems
-    ]
+
+    golden_paths = [cause.path for cause in causes if cause.check == GOLDEN_CHECK]
     if golden_paths:
-        yield "If the changes to the goldens are intended", update
-        yield (
-            "To take only one cause, such as the largest",
-            f"{update} --perfparity-accept={shlex.quote(golden_paths[0])}",
-        )
-    elif any("--update-golden" in message for message in messages):
-        yield "To bring the goldens up to date", update
-    if worse := dict.fromkeys(
-        result.check for result in mismatches if result.check in _ACCEPTABLE_CHECKS
-    ):
-        flags = " ".join(f"--perfparity-accept={check}" for check in worse)
-        yield "To take the worse runs as the baselines", f"{update} {flags}"
+        accept_largest = f"{update} --perfparity-accept={shlex.quote(golden_paths[0])}"
+        steps.append(NextStep("If the changes to the goldens are intended", update))
+        steps.append(NextStep("To accept only one cause, such as the largest", accept_largest))
+    elif _needs_update(report, mismatches):
+        steps.append(NextStep("To bring the goldens up to date", update))
+
+    checks = dict.fromkeys(result.check for result in mismatches if result.fix is Fix.ACCEPT)
+    if checks:
+        flags = " ".join(f"--perfparity-accept={check}" for check in checks)
+        steps.append(NextStep("To accept the worse runs as the baselines", f"{update} {flags}"))
+
     if any(result.status.fails for result in report.results):
-        yield "To see every case and value", f"{report.command} -vv"
+        steps.append(NextStep("To see every case and value", f"{report.command} -vv"))
+    return steps
+
+
+def _needs_update(report: Report, mismatches: list[Result]) -> bool:
+    if any(result.fix is Fix.UPDATE for result in mismatches):
+        return True
+    return any(problem.fix is Fix.UPDATE for problem in report.problems)

@@ -1,55 +1,85 @@
-"""Differences grouped by cause: one default that changed in 400 recipes is one row."""
+"""Groups differences by cause, so that one default that changed in 400 recipes is one row."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from pytest_perfparity.core.config_paths import ROOT
-from pytest_perfparity.core.results import CheckId, Difference, GoldenChange
-from pytest_perfparity.report.values import format_difference
+from pytest_perfparity.core.results import (
+    GOLDEN_CHECK,
+    CheckId,
+    Difference,
+    GoldenChange,
+    GoldenChangeKind,
+)
+
+
+class Variant(NamedTuple):
+    """One distinct change at a cause's path, and the cases that have it."""
+
+    difference: Difference
+    cases: list[str]
 
 
 @dataclass(frozen=True)
 class Cause:
+    """All the differences that one check of one suite found at one path."""
+
     suite: str
     check: str
     path: str
-    #: Each case that is hit, and how.
-    hits: list[tuple[str, Difference]]
+    #: Each difference, after the name of the case that has it.
+    occurrences: list[tuple[str, Difference]]
 
     @property
     def cases(self) -> list[str]:
-        return list(dict.fromkeys(case for case, _ in self.hits))
+        return list(dict.fromkeys(case for case, _ in self.occurrences))
 
-    def variants(self, width: int | None, percent: bool = False) -> list[tuple[str, list[str]]]:
-        """Each distinct change as text, with its cases, the commonest first."""
-        cases_by_change: dict[str, list[str]] = {}
-        shown: dict[str, str] = {}
-        for case, difference in self.hits:
-            change = repr(difference)
-            if change not in shown:
-                shown[change] = format_difference(difference, width, percent)
-            cases_by_change.setdefault(change, []).append(case)
-        variants = [(shown[change], cases) for change, cases in cases_by_change.items()]
-        return sorted(variants, key=lambda variant: -len(variant[1]))
+    def variants(self) -> list[Variant]:
+        """Return the distinct changes, the most common first."""
+        variants: dict[str, Variant] = {}
+        for case, difference in self.occurrences:
+            # Values may be unhashable, and == would not tell 1 from True.
+            key = repr(difference)
+            if key not in variants:
+                variants[key] = Variant(difference, [])
+            variants[key].cases.append(case)
+        return sorted(variants.values(), key=lambda variant: -len(variant.cases))
 
 
-def causes_of(found: Iterable[tuple[CheckId, Iterable[Difference]]]) -> list[Cause]:
-    hits: dict[tuple[str, str, str], list[tuple[str, Difference]]] = {}
-    for check, differences in found:
+class GoldenCause(NamedTuple):
+    """A group of goldens that were removed, changed at one path, or added since the merge base."""
+
+    kind: GoldenChangeKind
+    cause: Cause
+
+
+def group_by_cause(findings: Iterable[tuple[CheckId, Iterable[Difference]]]) -> list[Cause]:
+    """Group the differences of many checks. The cause with the most cases comes first."""
+    causes: dict[tuple[str, str, str], Cause] = {}
+    for check_id, differences in findings:
         for difference in differences:
-            hits.setdefault((check.suite, check.check, difference.path), []).append(
-                (check.case, difference)
-            )
-    causes = [Cause(*key, of_cause) for key, of_cause in hits.items()]
-    return sorted(
-        causes, key=lambda cause: (-len(cause.cases), cause.suite, cause.check, cause.path)
-    )
+            key = (check_id.suite, check_id.check, difference.path)
+            if key not in causes:
+                causes[key] = Cause(check_id.suite, check_id.check, difference.path, [])
+            causes[key].occurrences.append((check_id.case, difference))
+    return sorted(causes.values(), key=_largest_first)
 
 
-def golden_causes(changes: Iterable[GoldenChange]) -> list[Cause]:
-    """Removed goldens first, as they are lost coverage; added ones last. A cause's `check` is its kind."""
-    causes = causes_of(
-        (CheckId(change.suite, change.case, change.kind), change.differences or [Difference(ROOT)])
-        for change in changes
-    )
-    return sorted(causes, key=lambda cause: (cause.check != "removed", cause.check == "added"))
+def group_golden_changes(changes: Sequence[GoldenChange]) -> list[GoldenCause]:
+    """Group changes to goldens. Removed goldens come first, because they are lost coverage."""
+    grouped = []
+    for kind in (GoldenChangeKind.REMOVED, GoldenChangeKind.CHANGED, GoldenChangeKind.ADDED):
+        findings = []
+        for change in changes:
+            if change.kind is kind:
+                # A golden that was added or removed differs as a whole.
+                differences = change.differences or (Difference(ROOT),)
+                findings.append((CheckId(change.suite, change.case, GOLDEN_CHECK), differences))
+        for cause in group_by_cause(findings):
+            grouped.append(GoldenCause(kind, cause))
+    return grouped
+
+
+def _largest_first(cause: Cause) -> tuple[int, str, str, str]:
+    return -len(cause.cases), cause.suite, cause.check, cause.path

@@ -1,8 +1,9 @@
-"""Reports as files: written by suffix, and the JSON read again."""
+"""Writes a report in the format that its file's suffix names, and reads JSON reports back."""
 
 import json
 import os
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
 
@@ -10,51 +11,57 @@ from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.strict_json import load_json
 from pytest_perfparity.core.files.table import is_integer
 from pytest_perfparity.core.files.text import read_text, write_atomically
-from pytest_perfparity.core.results import Problem
+from pytest_perfparity.core.results import Problem, ProblemKind
 from pytest_perfparity.report.html.page import render_html
 from pytest_perfparity.report.markdown import render_markdown
 from pytest_perfparity.report.model import FORMAT, Report
 
-LARGEST_REPORT = 2**30
+_MAX_REPORT_BYTES = 2**30
 
 
 def render_json(report: Report) -> str:
     return json.dumps(report.to_json()) + "\n"
 
 
-RENDERERS: Mapping[str, Callable[[Report], str]] = MappingProxyType(
+_RENDERERS: Mapping[str, Callable[[Report], str]] = MappingProxyType(
     {".json": render_json, ".md": render_markdown, ".html": render_html}
 )
 
 
 def check_report_path(path: Path) -> None:
-    if path.suffix.lower() not in RENDERERS:
-        raise UserError(
-            f"{os.path.relpath(path)}: a report's name must end in one of {', '.join(RENDERERS)}"
-        )
+    """Raise `UserError` unless the path's suffix names a report format."""
+    if path.suffix.lower() not in _RENDERERS:
+        suffixes = ", ".join(_RENDERERS)
+        raise UserError(f"{os.path.relpath(path)}: a report's name must end in one of {suffixes}")
 
 
 def write_report(report: Report, path: Path) -> None:
-    write_atomically(path, RENDERERS[path.suffix.lower()](report), os.path.relpath(path))
+    render = _RENDERERS[path.suffix.lower()]
+    write_atomically(path, render(report), os.path.relpath(path))
 
 
 def read_report(path: Path) -> Report:
-    data = load_json(read_text(path, str(path), LARGEST_REPORT), str(path))
+    """Read a JSON report. It may come from another program, or from another release."""
+    text = read_text(path, str(path), _MAX_REPORT_BYTES)
+    data = load_json(text, str(path))
+
     fix = "write one with --perfparity-report=NAME.json"
     if not isinstance(data, dict) or not is_integer(data.get("format")) or "results" not in data:
         raise UserError(f"{path}: is not a perfparity report; {fix}")
     if data["format"] > FORMAT:
         raise UserError(
-            f"{path}: has format {data['format']} and this release reads {FORMAT}; upgrade pytest-perfparity"
+            f"{path}: has format {data['format']} and this release reads {FORMAT}; "
+            "upgrade pytest-perfparity"
         )
+
     try:
         report = Report.from_json(data)
     except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
         raise UserError(
             f"{path}: is a damaged report, or one from a later release ({error!r}); {fix}"
         ) from None
+
     if report.complete and data.get("complete") is False:
-        report.problems.append(
-            Problem("shards", f"{path.name} says that it is not complete, but not what it lacks")
-        )
+        message = f"{path.name} says that it is not complete, but not which checks are missing"
+        return replace(report, problems=[*report.problems, Problem(ProblemKind.SHARDS, message)])
     return report

@@ -1,56 +1,105 @@
-"""The reports of CI shards as one run."""
+"""Merges the reports of CI shards into the report of one run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from pytest_perfparity.core.plans import SuitePlan
-from pytest_perfparity.core.results import CheckId, Problem, Result
+from pytest_perfparity.core.results import (
+    CheckId,
+    GoldenChange,
+    Problem,
+    ProblemKind,
+    Result,
+    Status,
+)
 from pytest_perfparity.core.wording import comma_list
 from pytest_perfparity.report.audit import audit
-from pytest_perfparity.report.model import Report
+from pytest_perfparity.report.model import SHORT_COMMIT_LENGTH, Report
 
 
 def merge(shards: Sequence[Report]) -> Report:
-    results: dict[CheckId, Result] = {}
+    """Return one audited report. Shards that do not belong together give it a problem."""
     suites: dict[str, SuitePlan] = {}
-    problems = [problem for shard in shards for problem in shard.problems]
+    problems: list[Problem] = []
+    removed: set[str] = set()
+    notes: list[str] = []
+    golden_changes: dict[tuple[str, str], GoldenChange] = {}
     for shard in shards:
-        for result in shard.results:
-            if result.id not in results or _gravity(result) > _gravity(results[result.id]):
-                results[result.id] = result
         for suite in shard.suites:
-            if set(suites.setdefault(suite.name, suite).check_ids()) != set(suite.check_ids()):
-                message = f"{suite.name}: the shards found different checks; run all with one checkout and the same flags"
-                problems.append(Problem("shards", message))
-    for what, values in (
-        ("commits", {(shard.commit or "unknown")[:10] for shard in shards}),
-        ("legacy revisions", {shard.legacy_ref for shard in shards if shard.legacy_ref}),
-    ):
-        if len(values) > 1:
-            problems.append(
-                Problem(
-                    "shards", f"the shards come from different {what}: {comma_list(sorted(values))}"
-                )
-            )
+            suites.setdefault(suite.name, suite)
+        problems += shard.problems
+        removed.update(shard.removed)
+        notes += shard.notes
+        for change in shard.golden_changes:
+            golden_changes[change.suite, change.case] = change
 
+    problems += _plan_conflicts(shards, suites)
+    problems += _revision_conflicts(shards)
     merged = replace(
         shards[0],
         suites=list(suites.values()),
-        results=list(results.values()),
+        results=_merge_results(shards),
         problems=list(dict.fromkeys(problems)),
-        removed=sorted({name for shard in shards for name in shard.removed}),
-        notes=list(dict.fromkeys(note for shard in shards for note in shard.notes)),
-        legacy_ref=next((shard.legacy_ref for shard in shards if shard.legacy_ref), None),
-        base=next((shard.base for shard in shards if shard.base), None),
-        golden_changes=list(
-            {(c.suite, c.case): c for shard in shards for c in shard.golden_changes}.values()
-        ),
+        removed=sorted(removed),
+        notes=list(dict.fromkeys(notes)),
+        legacy_ref=_first_present(shard.legacy_ref for shard in shards),
+        base=_first_present(shard.base for shard in shards),
+        golden_changes=list(golden_changes.values()),
     )
-    merged.sort()
-    merged.problems += audit(merged)
-    return merged
+    return replace(merged, problems=merged.problems + audit(merged))
 
 
-def _gravity(result: Result) -> tuple[bool, bool]:
-    """Of two results for one check, a failure is kept, and a judgement before a skip."""
-    return result.status.fails, result.status != "skipped"
+def _merge_results(shards: Sequence[Report]) -> list[Result]:
+    results: dict[CheckId, Result] = {}
+    for shard in shards:
+        for result in shard.results:
+            earlier = results.get(result.id)
+            if earlier is None or _priority(result) > _priority(earlier):
+                results[result.id] = result
+    return list(results.values())
+
+
+def _priority(result: Result) -> int:
+    """Rank the results of a check that ran in several shards. The highest is kept."""
+    if result.status.fails:
+        return 2
+    if result.status is Status.SKIPPED:
+        return 0
+    return 1
+
+
+def _plan_conflicts(shards: Sequence[Report], first_plans: dict[str, SuitePlan]) -> list[Problem]:
+    problems = []
+    for shard in shards:
+        for suite in shard.suites:
+            if set(suite.check_ids()) != set(first_plans[suite.name].check_ids()):
+                message = (
+                    f"{suite.name}: the shards found different checks; "
+                    "run all with one checkout and the same flags"
+                )
+                problems.append(Problem(ProblemKind.SHARDS, message))
+    return problems
+
+
+def _revision_conflicts(shards: Sequence[Report]) -> list[Problem]:
+    commits = set()
+    legacy_refs = set()
+    for shard in shards:
+        commit = shard.commit or "unknown"
+        commits.add(commit[:SHORT_COMMIT_LENGTH])
+        if shard.legacy_ref:
+            legacy_refs.add(shard.legacy_ref)
+
+    problems = []
+    for label, revisions in (("commits", commits), ("legacy revisions", legacy_refs)):
+        if len(revisions) > 1:
+            message = f"the shards come from different {label}: {comma_list(sorted(revisions))}"
+            problems.append(Problem(ProblemKind.SHARDS, message))
+    return problems
+
+
+def _first_present(values: Iterable[str | None]) -> str | None:
+    for value in values:
+        if value:
+            return value
+    return None

@@ -1,8 +1,9 @@
-"""A whole run of the gate. Every report is drawn from this, and it can be stored as JSON and read again."""
+"""A whole run of the gate. Every format is rendered from it, and it can be stored as JSON."""
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from enum import StrEnum
+from typing import Any, Self
 
 from pytest_perfparity.core.plans import CasePlan, SuitePlan
 from pytest_perfparity.core.results import (
@@ -15,39 +16,74 @@ from pytest_perfparity.core.results import (
     Status,
 )
 from pytest_perfparity.core.suite_kinds import SuiteKind
-from pytest_perfparity.report.causes import Cause, causes_of, golden_causes
+from pytest_perfparity.report.causes import Cause, GoldenCause, group_by_cause, group_golden_changes
 
+#: The version of the JSON report.
 FORMAT = 1
+SHORT_COMMIT_LENGTH = 10
+
+
+class ReportVerdict(StrEnum):
+    """How a whole run ended."""
+
+    PASSED = "passed"
+    FAILED = "failed"
+    #: Nothing failed, but some checks did not run.
+    INCOMPLETE = "incomplete"
 
 
 @dataclass
 class Report:
+    """What a run of the gate planned to check, and what it found."""
+
     suites: list[SuitePlan]
+    #: In the order of the plan, whatever order they were given in.
     results: list[Result]
     problems: list[Problem]
     commit: str | None = None
-    #: Runs the same gate again.
+    #: The command that runs the same gate again.
     command: str = "pytest --perfparity-only"
     #: The orphaned goldens that an update removed.
     removed: list[str] = field(default_factory=list)
-    #: The revision that was the legacy side, if one was.
+    #: The git revision that served as the legacy side, if any.
     legacy_ref: str | None = None
     notes: list[str] = field(default_factory=list)
-    #: The merge base that `golden_changes` are counted from, if one was asked for.
+    #: The merge base that `golden_changes` are relative to, if the run was given one.
     base: str | None = None
     golden_changes: list[GoldenChange] = field(default_factory=list)
-    #: The settings' folder, from the top of the repository.
+    #: The folder of the settings file, relative to the top of the repository.
     root: str = "."
 
+    def __post_init__(self) -> None:
+        # A frozen dataclass can only set a field this way.
+        object.__setattr__(self, "results", self._results_in_plan_order())
+
+    def _results_in_plan_order(self) -> list[Result]:
+        positions = {check: position for position, check in enumerate(self.planned())}
+        unplanned_position = len(positions)
+        return sorted(self.results, key=lambda result: positions.get(result.id, unplanned_position))
+
+    def sort(self) -> None:
+        """Put the results in the order of the plan, whatever order they ran in."""
+        self.results = self._results_in_plan_order()
+
     def planned(self) -> list[CheckId]:
-        return [check for suite in self.suites for check in suite.check_ids()]
+        """Return every check that exists, whether or not it ran."""
+        checks = []
+        for suite in self.suites:
+            checks += suite.check_ids()
+        return checks
 
     def missing(self) -> list[CheckId]:
+        """Return the planned checks that have no result."""
         ran = {result.id for result in self.results}
         return [check for check in self.planned() if check not in ran]
 
     def ran_all_of(self, suite: SuitePlan) -> bool:
         return not any(check.suite == suite.name for check in self.missing())
+
+    def results_of(self, suite: SuitePlan) -> list[Result]:
+        return [result for result in self.results if result.suite == suite.name]
 
     @property
     def complete(self) -> bool:
@@ -57,35 +93,34 @@ class Report:
     def failed(self) -> bool:
         return bool(self.problems) or any(result.status.fails for result in self.results)
 
-    def counts(self) -> dict[Status, int]:
-        found = Counter(result.status for result in self.results)
-        return {status: found[status] for status in Status}
+    @property
+    def verdict(self) -> ReportVerdict:
+        if self.failed:
+            return ReportVerdict.FAILED
+        if self.complete:
+            return ReportVerdict.PASSED
+        return ReportVerdict.INCOMPLETE
 
-    def sort(self) -> None:
-        """Put the results in the order of the plan, whatever order they ran in."""
-        order = {check: position for position, check in enumerate(self.planned())}
-        self.results.sort(key=lambda result: order.get(result.id, len(order)))
+    def counts(self) -> dict[Status, int]:
+        """Return the number of results with each status, including the zeros."""
+        counts = Counter(result.status for result in self.results)
+        return {status: counts[status] for status in Status}
+
+    def causes(self) -> list[Cause]:
+        """Return the differences grouped by cause, the largest first."""
+        return group_by_cause((result.id, result.differences) for result in self.results)
 
     def to_json(self) -> dict[str, Any]:
+        golden_causes = group_golden_changes(self.golden_changes)
         return {
             "format": FORMAT,
             "complete": self.complete,
             "commit": self.commit,
             "counts": {status.value: count for status, count in self.counts().items()},
             "problems": [problem.to_json() for problem in self.problems],
-            "causes": [
-                {
-                    "suite": cause.suite,
-                    "check": cause.check,
-                    "path": cause.path,
-                    "cases": cause.cases,
-                }
-                for cause in causes_of((result.id, result.differences) for result in self.results)
-            ],
+            "causes": list(map(_cause_to_json, self.causes())),
             "base": self.base,
-            "golden_changes": [
-                _golden_cause_to_json(cause) for cause in golden_causes(self.golden_changes)
-            ],
+            "golden_changes": list(map(_golden_cause_to_json, golden_causes)),
             "root": self.root,
             "removed": self.removed,
             "legacy_ref": self.legacy_ref,
@@ -96,63 +131,80 @@ class Report:
         }
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Report":
-        def optional_text(key: str) -> str | None:
-            return None if data.get(key) is None else str(data[key])
-
+    def from_json(cls, data: dict[str, Any]) -> Self:
         results = list(map(Result.from_json, data["results"]))
         suites = list(map(SuitePlan.from_json, data.get("suites", ())))
+        if not suites and data.get("complete"):
+            suites = _infer_plans(results)
         return cls(
-            suites or (_plan_of(results) if data.get("complete") else []),
-            results,
-            [Problem.from_json(problem) for problem in data.get("problems", ())],
-            commit=optional_text("commit"),
+            suites=suites,
+            results=results,
+            problems=list(map(Problem.from_json, data.get("problems", ()))),
+            commit=_optional_str(data, "commit"),
             command=str(data.get("command", "")),
             removed=list(map(str, data.get("removed", ()))),
-            legacy_ref=optional_text("legacy_ref"),
+            legacy_ref=_optional_str(data, "legacy_ref"),
             notes=list(map(str, data.get("notes", ()))),
-            base=optional_text("base"),
+            base=_optional_str(data, "base"),
             golden_changes=_golden_changes_from_json(data.get("golden_changes", ())),
             root=str(data.get("root", ".")),
         )
 
 
-def _plan_of(results: list[Result]) -> list[SuitePlan]:
-    """For a report that another program wrote, with the documented keys alone."""
+def _optional_str(data: dict[str, Any], key: str) -> str | None:
+    if data.get(key) is None:
+        return None
+    return str(data[key])
+
+
+def _infer_plans(results: list[Result]) -> list[SuitePlan]:
+    """Return plans for a report that another program wrote with only the documented keys."""
     suites: dict[str, dict[str, list[str]]] = {}
     for result in results:
-        suites.setdefault(result.suite, {}).setdefault(result.case, []).append(result.check)
-    return [
-        SuitePlan(
-            name,
-            SuiteKind(""),
-            tuple(CasePlan(case, tuple(checks)) for case, checks in cases.items()),
-        )
-        for name, cases in suites.items()
-    ]
+        checks_by_case = suites.setdefault(result.suite, {})
+        checks_by_case.setdefault(result.case, []).append(result.check)
+
+    plans = []
+    for name, checks_by_case in suites.items():
+        cases = tuple(CasePlan(case, tuple(checks)) for case, checks in checks_by_case.items())
+        plans.append(SuitePlan(name, SuiteKind(""), cases))
+    return plans
 
 
-def _golden_cause_to_json(cause: Cause) -> dict[str, Any]:
+def _cause_to_json(cause: Cause) -> dict[str, Any]:
+    return {"suite": cause.suite, "check": cause.check, "path": cause.path, "cases": cause.cases}
+
+
+def _golden_cause_to_json(golden_cause: GoldenCause) -> dict[str, Any]:
+    kind, cause = golden_cause
     entry: dict[str, Any] = {
         "suite": cause.suite,
         "path": cause.path,
         "cases": cause.cases,
-        "kind": cause.check,
+        "kind": kind.value,
     }
-    if cause.check == "changed":
+    if kind is GoldenChangeKind.CHANGED:
         entry["changes"] = [
-            {"case": case, **difference.to_json()} for case, difference in cause.hits
+            {"case": case, **difference.to_json()} for case, difference in cause.occurrences
         ]
     return entry
 
 
 def _golden_changes_from_json(entries: list[dict[str, Any]]) -> list[GoldenChange]:
-    found: dict[tuple[str, str, GoldenChangeKind], list[Difference]] = {}
+    """Turn the stored entries, one for each cause, back into one change for each golden."""
+    by_golden: dict[tuple[str, str, GoldenChangeKind], list[Difference]] = {}
     for entry in entries:
-        kind = GoldenChangeKind(entry.get("kind", "changed"))
-        for change in entry.get("changes") or [
-            {"case": case, "path": entry["path"]} for case in entry["cases"]
-        ]:
-            of_case = found.setdefault((str(entry["suite"]), str(change["case"]), kind), [])
-            of_case += [Difference.from_json(change)] if kind == "changed" else []
-    return [GoldenChange(*key, tuple(differences)) for key, differences in sorted(found.items())]
+        kind = GoldenChangeKind(entry.get("kind", GoldenChangeKind.CHANGED))
+        changes = entry.get("changes")
+        if not changes:
+            changes = [{"case": case, "path": entry["path"]} for case in entry["cases"]]
+        for change in changes:
+            key = (str(entry["suite"]), str(change["case"]), kind)
+            differences = by_golden.setdefault(key, [])
+            if kind is GoldenChangeKind.CHANGED:
+                differences.append(Difference.from_json(change))
+
+    golden_changes = []
+    for (suite, case, kind), differences in sorted(by_golden.items()):
+        golden_changes.append(GoldenChange(suite, case, kind, tuple(differences)))
+    return golden_changes

@@ -1,4 +1,7 @@
-"""The report for a terminal. Users' text goes in as `Text`, so that rich never reads it as markup."""
+"""Renders a report for a terminal.
+
+Users' text is always wrapped in `Text`, so that rich never reads it as markup.
+"""
 
 import io
 from collections.abc import Iterator, Mapping
@@ -11,11 +14,13 @@ from rich.text import Text
 
 from pytest_perfparity.core.escaping import escape_ci_commands, escape_control_chars
 from pytest_perfparity.core.results import Status
-from pytest_perfparity.report.model import Report
-from pytest_perfparity.report.outline import Entry, ReportOutline, Section
+from pytest_perfparity.report.entries import DetailLimits, Entry, Section
+from pytest_perfparity.report.model import Report, ReportVerdict
+from pytest_perfparity.report.outline import ReportOutline
 from pytest_perfparity.report.plots import trend_lines
+from pytest_perfparity.report.totals import banners, count_table, format_totals
 
-_COLOURS: Mapping[str, str] = MappingProxyType(
+_STATUS_COLOURS: Mapping[Status, str] = MappingProxyType(
     {
         Status.PASSED: "green",
         Status.MISMATCHED: "red",
@@ -23,90 +28,116 @@ _COLOURS: Mapping[str, str] = MappingProxyType(
         Status.ERROR: "magenta",
         Status.WAIVED: "blue",
         Status.UPDATED: "cyan",
-        "failed": "red",
-        "incomplete": "yellow",
     }
 )
-_MOST_ENTRIES = 25
-_MOST_VARIANTS = 3
-_VALUE_WIDTH = 60
+_VERDICT_COLOURS: Mapping[ReportVerdict, str] = MappingProxyType(
+    {
+        ReportVerdict.PASSED: "green",
+        ReportVerdict.FAILED: "red",
+        ReportVerdict.INCOMPLETE: "yellow",
+    }
+)
+_BRIEF_LIMITS = DetailLimits(entries=25, changes=3, value_width=60)
+_ONE_LINE_ABOVE = (1, 0, 0, 0)
 
 
 def render_terminal(report: Report, width: int, colour: bool, show_all: bool) -> str:
-    digest = (
-        ReportOutline(report)
-        if show_all
-        else ReportOutline(report, _MOST_ENTRIES, _MOST_VARIANTS, _VALUE_WIDTH)
-    )
     output = io.StringIO()
     console = Console(
-        file=output, width=width, force_terminal=colour, color_system="standard" if colour else None
+        file=output,
+        width=width,
+        force_terminal=colour,
+        color_system="standard" if colour else None,
     )
-    for part in _parts(digest, show_all):
-        # Lines are left for the terminal to wrap, so that a path or command can be copied and searched for.
-        console.print(part, soft_wrap=isinstance(part, Text))
-    return escape_ci_commands(
-        "".join(line.rstrip() + "\n" for line in output.getvalue().splitlines())
-    )
+    for block in _blocks(report, show_all):
+        # The terminal wraps long lines, so that a path or command can be copied and searched for.
+        console.print(block, soft_wrap=isinstance(block, Text))
+
+    lines = [line.rstrip() + "\n" for line in output.getvalue().splitlines()]
+    return escape_ci_commands("".join(lines))
 
 
-def _parts(digest: ReportOutline, show_all: bool) -> Iterator[RenderableType]:
-    yield Text.assemble(
-        (digest.verdict.upper(), f"bold {_COLOURS[digest.verdict]}"), "  ", digest.totals()
-    )
-    yield from (
-        Text(escape_control_chars(line), "yellow")
-        for line in (digest.coverage(), digest.golden_totals())
-        if line
-    )
-    if digest.report.results:
-        yield Padding(_counts(digest), (1, 0, 0, 0), expand=False)
-    for section in digest.sections():
-        yield Text("\n").join([Text(), *_section(section, show_all)])
-    if steps := digest.next_steps():
+def _blocks(report: Report, show_all: bool) -> Iterator[RenderableType]:
+    verdict = report.verdict
+    verdict_style = f"bold {_VERDICT_COLOURS[verdict]}"
+    yield Text.assemble((verdict.upper(), verdict_style), "  ", format_totals(report))
+    for banner in banners(report):
+        yield _text(banner, "yellow")
+    if report.results:
+        yield Padding(_count_table(report), _ONE_LINE_ABOVE, expand=False)
+
+    limits = DetailLimits() if show_all else _BRIEF_LIMITS
+    outline = ReportOutline(report, limits)
+    for section in outline.sections():
+        yield Text("\n").join([Text(), *_section_lines(section, show_all)])
+
+    steps = outline.next_steps()
+    if steps:
         yield Text()
-        for purpose, command in steps:
-            yield Text.assemble(f"{purpose}:  ", (escape_control_chars(command), "bold"))
+    for step in steps:
+        yield Text.assemble(f"{step.purpose}:  ", (escape_control_chars(step.command), "bold"))
 
 
-def _counts(digest: ReportOutline) -> Table:
-    statuses, rows = digest.table()
-    table = Table("suite", "check", box=None, pad_edge=False, header_style="dim")
-    for column in table.columns:
-        column.overflow = "fold"
-    for status in statuses:
+def _count_table(report: Report) -> Table:
+    counts = count_table(report)
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    table.add_column("suite", overflow="fold")
+    table.add_column("check", overflow="fold")
+    for status in counts.statuses:
         table.add_column(status, justify="right", no_wrap=True)
-    for (suite, check), counts in rows.items():
-        cells = [
-            Text(f"{counts[s]:,}", _COLOURS[s]) if counts[s] else Text("·", "dim") for s in statuses
-        ]
-        table.add_row(Text(escape_control_chars(suite)), Text(escape_control_chars(check)), *cells)
+
+    for (suite, check), row in counts.rows.items():
+        cells = [_text(suite), _text(check)]
+        for status in counts.statuses:
+            if row[status]:
+                cells.append(Text(f"{row[status]:,}", _STATUS_COLOURS[status]))
+            else:
+                cells.append(Text("·", "dim"))
+        table.add_row(*cells)
     return table
 
 
-def _section(section: Section, show_all: bool) -> Iterator[Text]:
-    yield Text(f"{section.title} ({section.total:,})", f"bold {_COLOURS[section.tone]}")
+def _section_lines(section: Section, show_all: bool) -> Iterator[Text]:
+    yield Text(section.heading, f"bold {_STATUS_COLOURS[section.status]}")
     for entry in section.entries:
-        yield from _entry(entry, show_all)
-    if hidden := section.total - len(section.entries):
-        yield Text(f"  and {hidden:,} more; -vv shows all", "dim")
+        yield from _title_lines(entry)
+        yield from _body_lines(entry, show_all)
+    if section.omitted:
+        yield Text(f"  and {section.omitted:,} more; -vv shows all", "dim")
 
 
-def _entry(entry: Entry, show_all: bool) -> Iterator[Text]:
-    scope = (
-        f"  [{escape_control_chars(entry.scope)}{f' · {entry.size}' if entry.variants else ''}]"
-        if entry.scope
-        else ""
-    )
-    first, *rest = escape_control_chars(entry.title).split("\n")
-    yield Text.assemble("  ", (first, "bold" if entry.variants else ""), (scope, "dim"))
-    yield from (Text(f"    {line}") for line in rest)
-    for change, who in entry.variants:
-        text = escape_control_chars(change).replace("\n", "\n      ")
-        yield Text.assemble("    ", text, (f"  in {escape_control_chars(who)}", "cyan"))
-    yield from (Text(f"    {line}") for line in trend_lines(entry.trend))
-    yield from (Text(f"    {escape_control_chars(detail)}", "dim") for detail in entry.details)
-    if entry.who and not entry.variants:
-        yield Text(f"    in {escape_control_chars(entry.who)}", "cyan")
+def _title_lines(entry: Entry) -> Iterator[Text]:
+    first_line, *other_lines = escape_control_chars(entry.title).split("\n")
+    title_style = "bold" if entry.changes else ""
+    yield Text.assemble("  ", (first_line, title_style), (_scope_label(entry), "dim"))
+    for line in other_lines:
+        yield Text(f"    {line}")
+
+
+def _scope_label(entry: Entry) -> str:
+    if not entry.scope:
+        return ""
+    scope = escape_control_chars(entry.scope)
+    if entry.changes:
+        return f"  [{scope} · {entry.case_count}]"
+    return f"  [{scope}]"
+
+
+def _body_lines(entry: Entry, show_all: bool) -> Iterator[Text]:
+    for change in entry.changes:
+        text = escape_control_chars(change.text).replace("\n", "\n      ")
+        cases = escape_control_chars(change.case_summary)
+        yield Text.assemble("    ", text, (f"  in {cases}", "cyan"))
+    for line in trend_lines(entry.trend):
+        yield Text(f"    {line}")
+    for detail in entry.details:
+        yield _text(f"    {detail}", "dim")
+    if entry.case_summary and not entry.changes:
+        yield _text(f"    in {entry.case_summary}", "cyan")
     if show_all and len(entry.cases) > 1:
-        yield from (Text(f"      {escape_control_chars(case)}", "dim") for case in entry.cases)
+        for case in entry.cases:
+            yield _text(f"      {case}", "dim")
+
+
+def _text(user_text: str, style: str = "") -> Text:
+    return Text(escape_control_chars(user_text), style)

@@ -1,1 +1,1 @@
-"""GitHub: the step summary and annotations under Actions, and the comment on a pull request."""
+"""Shows a report on GitHub: as a step summary, as annotations and as a pull request comment."""

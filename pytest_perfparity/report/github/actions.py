@@ -1,78 +1,118 @@
-"""What a run shows under GitHub Actions. Nothing here uses the network."""
+"""The step summary and the annotations under GitHub Actions. Nothing here uses the network."""
 
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Mapping
 from pathlib import Path
 
 from pytest_perfparity.core.escaping import escape_for_terminal
+from pytest_perfparity.core.plans import CasePlan
 from pytest_perfparity.core.wording import shorten
+from pytest_perfparity.report.entries import DetailLimits, Entry
 from pytest_perfparity.report.markdown import render_markdown
 from pytest_perfparity.report.model import Report
-from pytest_perfparity.report.outline import Entry, ReportOutline
+from pytest_perfparity.report.outline import ReportOutline
 
-#: GitHub drops a step's whole summary above this size, and its annotations of one level after the tenth.
-SUMMARY_LIMIT = 2**20
-MOST_ANNOTATIONS = 10
+#: GitHub drops a step's whole summary if it is larger than this.
+_MAX_SUMMARY_BYTES = 2**20
+#: GitHub shows only this many of a step's annotations at each level.
+_MAX_ANNOTATIONS = 10
+_MAX_TITLE_LENGTH = 200
+_MAX_MESSAGE_LENGTH = 2000
+_LIMITS = DetailLimits(entries=_MAX_ANNOTATIONS, changes=3, value_width=100)
 
 
 def publish(report: Report) -> list[str]:
-    """Append the step summary, and return the lines to print. Outside GitHub Actions, do nothing."""
+    """Append to the step summary, and return the workflow commands to print.
+
+    Outside GitHub Actions, do nothing.
+    """
     if os.environ.get("GITHUB_ACTIONS") != "true":
         return []
-    lines = list(_annotations(report))
-    if name := os.environ.get("GITHUB_STEP_SUMMARY"):
+
+    commands = _annotations(report)
+    summary_file = os.environ.get("GITHUB_STEP_SUMMARY")
+    if summary_file:
         try:
-            with Path(name).open("ab") as summary:
-                summary.write(
-                    f"\n{render_markdown(report, SUMMARY_LIMIT - summary.tell() - 1)}".encode()
-                )
+            _append_summary(report, Path(summary_file))
         except OSError as error:
-            lines.append(
-                command("warning", f"The step summary cannot be written: {error.strerror}")
-            )
-    return lines
+            message = f"The step summary cannot be written: {error.strerror}"
+            commands.append(command("warning", message))
+    return commands
 
 
 def command(level: str, message: str, **properties: object) -> str:
-    listed = ",".join(
-        f"{key}={_escaped(str(value)).replace(':', '%3A').replace(',', '%2C')}"
-        for key, value in properties.items()
-        if value
-    )
-    return f"::{level}{' ' if listed else ''}{listed}::{_escaped(message)}"
+    """Return a workflow command such as `::error file=a.py::text`, without empty properties."""
+    pairs = []
+    for name, value in properties.items():
+        if value:
+            pairs.append(f"{name}={_escape_property(str(value))}")
+
+    head = level
+    if pairs:
+        head += " " + ",".join(pairs)
+    return f"::{head}::{_escape_message(message)}"
 
 
-def _escaped(text: str) -> str:
+def _escape_message(text: str) -> str:
     return escape_for_terminal(text).replace("%", "%25").replace("\n", "%0A")
 
 
-def _annotations(report: Report) -> Iterator[str]:
-    digest = ReportOutline(report, MOST_ANNOTATIONS, most_variants=3, width=100)
-    failures = [
-        entry for section in digest.sections() if section.tone.fails for entry in section.entries
-    ]
-    cases = {(suite.name, case.name): case for suite in report.suites for case in suite.cases}
-    for level, entries in (("error", failures), ("notice", digest.golden_section().entries)):
-        for entry in entries[:MOST_ANNOTATIONS]:
-            case = cases.get((entry.suite, entry.cases[0])) if entry.cases else None
-            file = (
-                posixpath.normpath(posixpath.join(report.root, case.file))
-                if case and case.file
-                else ""
-            )
-            title = shorten(" ".join(filter(None, ("perfparity", entry.scope))), 200)
-            yield command(
-                level,
-                shorten(_message(entry), 2000),
-                file=file,
-                line=case and case.line,
-                title=title,
-            )
+def _escape_property(text: str) -> str:
+    return _escape_message(text).replace(":", "%3A").replace(",", "%2C")
+
+
+def _append_summary(report: Report, path: Path) -> None:
+    with path.open("ab") as summary:
+        separator = "\n"
+        bytes_left = _MAX_SUMMARY_BYTES - summary.tell() - len(separator)
+        markdown = render_markdown(report, bytes_left)
+        summary.write((separator + markdown).encode())
+
+
+def _annotations(report: Report) -> list[str]:
+    cases = {}
+    for suite in report.suites:
+        for case in suite.cases:
+            cases[suite.name, case.name] = case
+
+    outline = ReportOutline(report, _LIMITS)
+    failures = []
+    for section in outline.sections():
+        if section.status.fails:
+            failures += section.entries
+
+    annotations = []
+    for entry in failures[:_MAX_ANNOTATIONS]:
+        annotations.append(_annotation("error", entry, cases, report.root))
+    for entry in outline.golden_section().entries:
+        annotations.append(_annotation("notice", entry, cases, report.root))
+    return annotations
+
+
+def _annotation(
+    level: str, entry: Entry, cases: Mapping[tuple[str, str], CasePlan], root: str
+) -> str:
+    """Return an annotation at the place where the entry's first case is defined, if known."""
+    file = ""
+    line = 0
+    if entry.cases and (entry.suite, entry.cases[0]) in cases:
+        case = cases[entry.suite, entry.cases[0]]
+        line = case.line
+        if case.file:
+            file = posixpath.normpath(posixpath.join(root, case.file))
+
+    title = "perfparity"
+    if entry.scope:
+        title += f" {entry.scope}"
+    message = shorten(_message(entry), _MAX_MESSAGE_LENGTH)
+    return command(level, message, file=file, line=line, title=shorten(title, _MAX_TITLE_LENGTH))
 
 
 def _message(entry: Entry) -> str:
-    changes = [f"{change}  in {who}" for change, who in entry.variants] or [
-        f"in {entry.who}"
-    ] * bool(entry.who)
-    return "\n".join([entry.title, *changes])
+    lines = [entry.title]
+    for change in entry.changes:
+        lines.append(f"{change.text}  in {change.case_summary}")
+    if entry.case_summary and not entry.changes:
+        lines.append(f"in {entry.case_summary}")
+    return "\n".join(lines)

@@ -1,4 +1,7 @@
-"""GitHub's REST API, as far as a comment needs it. The only code in the package that uses the network."""
+"""A client for the part of GitHub's REST API that a comment needs.
+
+This is the only code in the package that uses the network.
+"""
 
 import json
 import re
@@ -7,6 +10,7 @@ import urllib.request
 from collections.abc import Iterator
 from dataclasses import dataclass
 from email.message import Message
+from http import HTTPStatus
 from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
@@ -15,15 +19,26 @@ from urllib.parse import urljoin, urlsplit
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.wording import shorten
 
-TIMEOUT = 30
-MOST_ATTEMPTS = 4
-LONGEST_WAIT = 60
-MOST_PAGES = 100
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
-_NEXT_PAGE = re.compile(r'<([^>]*)>\s*;\s*rel="next"')
+TIMEOUT_SECONDS = 30
+_MAX_ATTEMPTS = 4
+_MAX_WAIT_SECONDS = 60
+_DEFAULT_RATE_LIMIT_WAIT_SECONDS = 60
+_MAX_PAGES = 100
+_MAX_MESSAGE_LENGTH = 200
+_LOOPBACK_HOSTS = ("127.0.0.1", "localhost", "::1")
+_REDIRECTS = (
+    HTTPStatus.MOVED_PERMANENTLY,
+    HTTPStatus.FOUND,
+    HTTPStatus.TEMPORARY_REDIRECT,
+    HTTPStatus.PERMANENT_REDIRECT,
+)
+_PRINTABLE_ASCII = re.compile(r"[!-~]+")
+_NEXT_PAGE_LINK = re.compile(r'<([^>]*)>\s*;\s*rel="next"')
 
 
 class Refused(UserError):
+    """GitHub answered with an error, and the request is not worth repeating."""
+
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
@@ -37,103 +52,137 @@ class _Response:
 
     @property
     def message(self) -> str:
-        return str(self.body.get("message", "")) if isinstance(self.body, dict) else ""
+        if not isinstance(self.body, dict):
+            return ""
+        return str(self.body.get("message", ""))
 
 
 class _NoRedirects(urllib.request.HTTPRedirectHandler):
-    """urllib would send the token wherever it is pointed, and turn a POST into a GET."""
+    """Stops urllib from following redirects.
+
+    It would send the token to any host, and turn a POST into a GET.
+    """
 
     def redirect_request(self, *_: Any) -> None:
         return None
 
 
 class Api:
+    """Sends requests to one API host, and retries those that are safe to retry."""
+
     def __init__(self, url: str, token: str) -> None:
+        if not _PRINTABLE_ASCII.fullmatch(token):
+            raise UserError(
+                "GITHUB_TOKEN contains a space or another invalid character; check how it is set"
+            )
+
+        address = urlsplit(url)
+        is_local = address.hostname in _LOOPBACK_HOSTS
+        allowed_schemes = ("https", "http") if is_local else ("https",)
+        if address.scheme not in allowed_schemes:
+            raise UserError(
+                f"the API's address is {url}; it must start with https://, "
+                "otherwise the token would be sent unencrypted"
+            )
+
+        if is_local:
+            proxy_handler = urllib.request.ProxyHandler(proxies={})
+        else:
+            proxy_handler = urllib.request.ProxyHandler()
+        self._opener = urllib.request.build_opener(_NoRedirects, proxy_handler)
         self._url = url.rstrip("/")
         self._token = token
-        if not re.fullmatch(r"[!-~]+", token):
-            raise UserError(
-                "GITHUB_TOKEN holds a space or a character that no token has; check how it is set"
-            )
-        parts = urlsplit(url)
-        is_local = parts.hostname in _LOOPBACK
-        if parts.scheme != "https" and not (parts.scheme == "http" and is_local):
-            raise UserError(
-                f"the API's address is {url}; it must start with https://, or the token travels in the open"
-            )
-        self._opener = urllib.request.build_opener(
-            _NoRedirects, urllib.request.ProxyHandler({} if is_local else None)
-        )
 
     def call(self, method: str, path: str, body: object = None) -> Any:
+        """Send a request, and return the JSON body of the response."""
         return self._request(method, self._url + path, body).body
 
     def pages(self, path: str) -> Iterator[dict[str, Any]]:
+        """Yield the items of a paginated list. Each page is fetched when it is needed."""
         url = self._url + path
-        for _ in range(MOST_PAGES):
-            response = self._request("GET", url, None)
+        for _ in range(_MAX_PAGES):
+            response = self._request("GET", url, body=None)
             if not isinstance(response.body, list):
-                raise UserError(
-                    f"GET {path} did not answer with a list; is {self._url} GitHub's API?"
-                )
-            yield from (item for item in response.body if isinstance(item, dict))
-            if not (link := _NEXT_PAGE.search(response.headers.get("Link", ""))):
+                raise UserError(f"GET {path} did not return a list; is {self._url} GitHub's API?")
+            for item in response.body:
+                if isinstance(item, dict):
+                    yield item
+
+            next_page = _NEXT_PAGE_LINK.search(response.headers.get("Link", ""))
+            if next_page is None:
                 return
-            url = urljoin(url, link[1])
-        raise UserError(f"GET {path} has more than {MOST_PAGES} pages")
+            url = urljoin(url, next_page[1])
+        raise UserError(f"GET {path} has more than {_MAX_PAGES} pages")
 
     def _request(self, method: str, url: str, body: object) -> _Response:
-        for attempt in range(1, MOST_ATTEMPTS + 1):
+        for attempt in range(1, _MAX_ATTEMPTS + 1):
             response = self._send(method, url, body)
-            if response.status < 300:
+            if response.status < HTTPStatus.MULTIPLE_CHOICES:
                 return response
-            cause = f"{method} {urlsplit(url).path}: {response.status} {shorten(response.message, 200)}".strip()
-            cause = cause.replace(self._token, "<redacted>")
-            wait = _rate_limit_wait(response)
-            if response.status in (301, 302, 307, 308):  # as for a renamed repository
-                url, wait = urljoin(url, response.headers.get("Location", "")), 0
-            elif (
-                wait is None and response.status >= 500 and method != "POST"
-            ):  # a POST may have been carried out
-                wait = attempt
+
+            cause = self._describe_failure(method, url, response)
+            wait = _seconds_until_retry(method, response, attempt)
             if wait is None:
                 raise Refused(response.status, cause)
-            if wait > LONGEST_WAIT:
+            if wait > _MAX_WAIT_SECONDS:
                 raise UserError(
-                    f"{cause}; the rate limit lasts another {wait:.0f} s, so run this step again later"
+                    f"{cause}; the rate limit lasts another {wait:.0f} s, "
+                    "so run this step again later"
                 )
-            if attempt < MOST_ATTEMPTS:
+
+            # GitHub redirects the requests for a repository that was renamed.
+            if response.status in _REDIRECTS:
+                url = urljoin(url, response.headers.get("Location", ""))
+            if attempt < _MAX_ATTEMPTS:
                 time.sleep(wait)
         raise UserError(
-            f"{cause}; gave up after {MOST_ATTEMPTS} attempts, so run this step again later"
+            f"{cause}; gave up after {_MAX_ATTEMPTS} attempts, so run this step again later"
         )
 
     def _send(self, method: str, url: str, body: object) -> _Response:
-        if urlsplit(url)[:2] != urlsplit(self._url)[:2]:
-            raise UserError(
-                f"the API pointed to another host, {urlsplit(url).netloc}; the token is not sent there"
-            )
+        self._check_same_host(url)
         headers = {
             "Accept": "application/vnd.github+json",
             "Authorization": f"Bearer {self._token}",
             "Content-Type": "application/json",
             "User-Agent": "pytest-perfparity",
         }
-        request = urllib.request.Request(
-            url, None if body is None else json.dumps(body).encode(), headers, method=method
-        )
+        data = None
+        if body is not None:
+            data = json.dumps(body).encode()
+        request = urllib.request.Request(url, data, headers, method=method)
+
         try:
-            try:
-                reply = self._opener.open(request, timeout=TIMEOUT)
-            except HTTPError as error:
-                reply = error
-            with reply:
-                return _Response(reply.status, reply.headers, _json_or_none(reply.read()))
+            return self._open(request)
         except (OSError, HTTPException, ValueError) as error:
-            cause = str(getattr(error, "reason", error)).replace(self._token, "<redacted>")
+            cause = self._redact(str(getattr(error, "reason", error)))
             raise UserError(
-                f"{method} {url} got no answer ({cause}); check the address, and try again"
+                f"{method} {url} got no response ({cause}); check the address, and try again"
             ) from None
+
+    def _open(self, request: urllib.request.Request) -> _Response:
+        try:
+            reply = self._opener.open(request, timeout=TIMEOUT_SECONDS)
+        except HTTPError as error:
+            # urllib raises for an error status, and the exception is also the response.
+            reply = error
+        with reply:
+            return _Response(reply.status, reply.headers, _json_or_none(reply.read()))
+
+    def _check_same_host(self, url: str) -> None:
+        target = urlsplit(url)
+        own = urlsplit(self._url)
+        if target.scheme != own.scheme or target.netloc != own.netloc:
+            raise UserError(
+                f"the API pointed to another host, {target.netloc}; the token is not sent there"
+            )
+
+    def _describe_failure(self, method: str, url: str, response: _Response) -> str:
+        message = shorten(response.message, _MAX_MESSAGE_LENGTH)
+        return self._redact(f"{method} {urlsplit(url).path}: {response.status} {message}".strip())
+
+    def _redact(self, text: str) -> str:
+        return text.replace(self._token, "<redacted>")
 
 
 def _json_or_none(data: bytes) -> Any:
@@ -143,16 +192,31 @@ def _json_or_none(data: bytes) -> Any:
         return None
 
 
+def _seconds_until_retry(method: str, response: _Response, attempt: int) -> float | None:
+    """Return how long to wait after a failed request, or None if it must not be repeated."""
+    if response.status in _REDIRECTS:
+        return 0
+    if response.status in (HTTPStatus.FORBIDDEN, HTTPStatus.TOO_MANY_REQUESTS):
+        return _rate_limit_wait(response)
+    # A POST may have taken effect despite the error, so repeating it could post a second comment.
+    if response.status >= HTTPStatus.INTERNAL_SERVER_ERROR and method != "POST":
+        return attempt
+    return None
+
+
 def _rate_limit_wait(response: _Response) -> float | None:
-    """Seconds to wait, in the order that GitHub's "Best practices for using the REST API" gives."""
-    if response.status not in (403, 429):
-        return None
-    retry_after, reset = (
-        response.headers.get("retry-after", ""),
-        response.headers.get("x-ratelimit-reset", ""),
-    )
+    """Return the seconds to wait, or None if the response is not about a rate limit.
+
+    The headers are read in the order that GitHub's "Best practices for using the REST API" gives.
+    """
+    retry_after = response.headers.get("retry-after", "")
     if retry_after.isdecimal():
         return int(retry_after)
-    if response.headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
-        return max(int(reset) - time.time(), 1)
-    return 60 if response.status == 429 or "rate limit" in response.message.lower() else None
+
+    reset_time = response.headers.get("x-ratelimit-reset", "")
+    if response.headers.get("x-ratelimit-remaining") == "0" and reset_time.isdecimal():
+        return max(int(reset_time) - time.time(), 1)
+
+    if response.status == HTTPStatus.TOO_MANY_REQUESTS or "rate limit" in response.message.lower():
+        return _DEFAULT_RATE_LIMIT_WAIT_SECONDS
+    return None

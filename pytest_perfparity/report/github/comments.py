@@ -1,7 +1,8 @@
-"""One comment on a pull request, kept current."""
+"""Finds the pull request of a CI run, and keeps one comment on it up to date."""
 
 import os
 import re
+from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -12,67 +13,115 @@ from pytest_perfparity.core.files.table import is_count
 from pytest_perfparity.core.files.text import read_text
 from pytest_perfparity.report.github.api import Api, Refused
 
-ACTIONS_BOT = "github-actions[bot]"
+_ACTIONS_BOT = "github-actions[bot]"
+_EVENT_VARIABLE = "GITHUB_EVENT_PATH"
 
 
 def find_pull_request(api: Api, repository: str) -> int | None:
-    """The pull request that this CI run is about, or None if its branch has none."""
-    name = os.environ.get("GITHUB_EVENT_PATH")
-    event = (
-        load_json(read_text(Path(name), "GITHUB_EVENT_PATH"), "GITHUB_EVENT_PATH") if name else {}
-    )
+    """Return the number of this CI run's pull request, or None if its branch has none."""
+    event = _read_event()
+    number = _number_in_event(event)
+    if number is not None:
+        return number
+
     ref = os.environ.get("GITHUB_REF", "")
-    on_issue = _at(event, "issue", "pull_request") and _at(event, "issue", "number")
-    for number in (_at(event, "pull_request", "number"), on_issue):
-        if is_count(number):
-            return int(number)
-    if merging := re.fullmatch(r"refs/pull/(\d+)/\w+", ref):
-        return int(merging[1])
-    if run := _at(event, "workflow_run"):  # its own list of pull requests is empty for a fork
-        head = f"{_at(run, 'head_repository', 'owner', 'login')}:{_at(run, 'head_branch')}"
-        return _pull_request_from(api, repository, head, _at(run, "head_sha"))
+    pull_ref = re.fullmatch(r"refs/pull/(\d+)/\w+", ref)
+    if pull_ref:
+        return int(pull_ref[1])
+
+    # A workflow run lists its pull requests, but that list is empty for a fork.
+    workflow_run = _lookup(event, "workflow_run")
+    if workflow_run:
+        owner = _lookup(workflow_run, "head_repository", "owner", "login")
+        branch = _lookup(workflow_run, "head_branch")
+        commit = _lookup(workflow_run, "head_sha")
+        return _find_by_head(api, repository, f"{owner}:{branch}", commit)
+
     if ref.startswith("refs/heads/"):
-        head = f"{repository.partition('/')[0]}:{ref.removeprefix('refs/heads/')}"
-        return _pull_request_from(api, repository, head, os.environ.get("GITHUB_SHA"))
-    raise UserError("CI's variables name no pull request; pass --pr NUMBER")
+        owner = repository.partition("/")[0]
+        branch = ref.removeprefix("refs/heads/")
+        return _find_by_head(api, repository, f"{owner}:{branch}", os.environ.get("GITHUB_SHA"))
 
-
-def _pull_request_from(api: Api, repository: str, head: str, commit: str | None) -> int | None:
-    pulls = api.pages(f"/repos/{repository}/pulls?{urlencode({'state': 'open', 'head': head})}")
-    # If the branch has moved on, a later run will write the comment.
-    numbers = (pull.get("number") for pull in pulls if commit in (None, _at(pull, "head", "sha")))
-    return next(filter(is_count, numbers), None)
+    raise UserError("the CI environment does not name a pull request; pass --pr NUMBER")
 
 
 def own_login(api: Api) -> str:
+    """Return the login that the token posts as."""
     try:
-        return str(_at(api.call("GET", "/user"), "login") or ACTIONS_BOT)
-    except Refused as refusal:
-        if refusal.status not in (403, 404):
-            raise
-        return ACTIONS_BOT  # a workflow's token may not ask who it is
+        user = api.call("GET", "/user")
+    except Refused as error:
+        # A workflow's token is not allowed to ask who it belongs to.
+        if error.status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
+            return _ACTIONS_BOT
+        raise
+    return str(_lookup(user, "login") or _ACTIONS_BOT)
 
 
 def keep_comment(
     api: Api, repository: str, number: int, key: str, author: str, markdown: str
 ) -> dict[str, Any]:
-    """Post the comment, or edit the one that `author` posted under this key. Anyone can copy the marker."""
+    """Edit the comment that `author` posted under this key, or post a new one, and return it."""
     marker = f"<!-- perfparity: {key} -->"
-    body = {"body": f"{marker}\n{markdown}"}
-    comments = f"/repos/{repository}/issues/{number}/comments"
-    for comment in api.pages(f"{comments}?per_page=100"):
-        is_ours = _at(comment, "user", "login") == author and str(comment.get("body")).startswith(
-            marker
-        )
-        if is_ours and isinstance(comment.get("id"), int):
-            if comment["body"].strip() != body["body"].strip():
-                api.call("PATCH", f"/repos/{repository}/issues/comments/{comment['id']}", body)
-            return comment
-    posted = api.call("POST", comments, body)
-    return posted if isinstance(posted, dict) else {}
+    body = f"{marker}\n{markdown}"
+    comments_path = f"/repos/{repository}/issues/{number}/comments"
+
+    for comment in api.pages(f"{comments_path}?per_page=100"):
+        if not _is_own_comment(comment, author, marker):
+            continue
+        if comment["body"].strip() != body.strip():
+            comment_path = f"/repos/{repository}/issues/comments/{comment['id']}"
+            api.call("PATCH", comment_path, {"body": body})
+        return comment
+
+    posted = api.call("POST", comments_path, {"body": body})
+    if not isinstance(posted, dict):
+        return {}
+    return posted
 
 
-def _at(data: Any, *keys: str) -> Any:
+def _read_event() -> Any:
+    path = os.environ.get(_EVENT_VARIABLE)
+    if not path:
+        return {}
+    return load_json(read_text(Path(path), _EVENT_VARIABLE), _EVENT_VARIABLE)
+
+
+def _number_in_event(event: Any) -> int | None:
+    number = _lookup(event, "pull_request", "number")
+    if is_count(number):
+        return int(number)
+
+    # The event for a comment describes its pull request as an issue.
+    if _lookup(event, "issue", "pull_request"):
+        number = _lookup(event, "issue", "number")
+        if is_count(number):
+            return int(number)
+    return None
+
+
+def _find_by_head(api: Api, repository: str, head: str, commit: str | None) -> int | None:
+    """Return the number of the open pull request from `head`, which is "OWNER:BRANCH"."""
+    query = urlencode({"state": "open", "head": head})
+    for pull_request in api.pages(f"/repos/{repository}/pulls?{query}"):
+        # If the branch has a newer commit, a later run will write the comment.
+        if commit is not None and commit != _lookup(pull_request, "head", "sha"):
+            continue
+        if is_count(pull_request.get("number")):
+            return int(pull_request["number"])
+    return None
+
+
+def _is_own_comment(comment: dict[str, Any], author: str, marker: str) -> bool:
+    # Anyone can copy the marker, so the author has to match too.
+    if _lookup(comment, "user", "login") != author:
+        return False
+    return str(comment.get("body")).startswith(marker) and isinstance(comment.get("id"), int)
+
+
+def _lookup(data: Any, *keys: str) -> Any:
+    """Return the value at these nested keys, or None if there is none."""
     for key in keys:
-        data = data.get(key) if isinstance(data, dict) else None
+        if not isinstance(data, dict):
+            return None
+        data = data.get(key)
     return data

@@ -1,1 +1,1 @@
-"""The report as one HTML file that loads nothing."""
+"""Renders a report as one self-contained HTML file."""

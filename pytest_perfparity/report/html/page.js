@@ -1,29 +1,46 @@
-const filter = document.getElementById("filter");
-const failing = document.getElementById("failing");
-const rows = [...document.querySelectorAll("article, .case")].map((row) => [row, row.textContent.toLowerCase()]);
+const searchBox = document.getElementById("filter");
+const failingOnly = document.getElementById("failing");
 
-function apply() {
-  const words = filter.value.toLowerCase().split(/\s+/).filter(Boolean);
-  for (const [row, text] of rows) {
-    row.hidden = (failing.checked && !("failing" in row.dataset)) || !words.every((word) => text.includes(word));
+// The text of each row is read once, so that typing stays fast in a large report.
+const rowTexts = new Map();
+for (const row of document.querySelectorAll("article, .case")) {
+  rowTexts.set(row, row.textContent.toLowerCase());
+}
+
+function applyFilter() {
+  const words = searchBox.value.toLowerCase().split(/\s+/);
+  for (const [row, text] of rowTexts) {
+    const hasAllWords = words.every((word) => text.includes(word));
+    const hasWantedStatus = !failingOnly.checked || "failing" in row.dataset;
+    row.hidden = !hasAllWords || !hasWantedStatus;
   }
+
   for (const chip of document.querySelectorAll("a.chip")) {
-    chip.classList.toggle("faded", document.getElementById(chip.hash.slice(1)).hidden);
+    const linkedCase = document.getElementById(chip.hash.slice(1));
+    chip.classList.toggle("faded", linkedCase.hidden);
   }
+
   for (const section of document.querySelectorAll("section")) {
-    section.hidden = !section.querySelector("article:not([hidden]), .case:not([hidden])");
+    const visibleRow = section.querySelector("article:not([hidden]), .case:not([hidden])");
+    section.hidden = visibleRow === null;
   }
-  const all = document.querySelectorAll(".case").length;
-  document.getElementById("shown").value = `${document.querySelectorAll(".case:not([hidden])").length} of ${all} cases`;
+
+  const total = document.querySelectorAll(".case").length;
+  const shown = document.querySelectorAll(".case:not([hidden])").length;
+  document.getElementById("shown").value = `${shown} of ${total} cases`;
 }
 
-function openTarget() {
-  const target = document.getElementById(location.hash.slice(1));
-  if (target) Object.assign(target, { open: true, hidden: false }).scrollIntoView();
+function openLinkedCase() {
+  const linkedCase = document.getElementById(location.hash.slice(1));
+  if (linkedCase) {
+    linkedCase.open = true;
+    linkedCase.hidden = false;
+    linkedCase.scrollIntoView();
+  }
 }
 
-filter.addEventListener("input", apply);
-failing.addEventListener("change", apply);
-addEventListener("hashchange", openTarget);
-apply();
-openTarget();
+searchBox.addEventListener("input", applyFilter);
+failingOnly.addEventListener("change", applyFilter);
+addEventListener("hashchange", openLinkedCase);
+applyFilter();
+openLinkedCase();

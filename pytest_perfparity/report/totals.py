@@ -1,0 +1,72 @@
+"""The numbers at the top of every report."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from pytest_perfparity.core.results import GoldenChangeKind, Status
+from pytest_perfparity.core.wording import pluralize
+from pytest_perfparity.report.model import Report
+
+
+@dataclass(frozen=True)
+class CountTable:
+    """The number of results with each status, by suite and check."""
+
+    #: The columns: only the statuses that occur.
+    statuses: list[Status]
+    rows: dict[tuple[str, str], Counter[Status]]
+
+
+def count_table(report: Report) -> CountTable:
+    rows: dict[tuple[str, str], Counter[Status]] = {}
+    for result in report.results:
+        row = rows.setdefault((result.suite, result.check), Counter())
+        row[result.status] += 1
+    statuses = [status for status, count in report.counts().items() if count]
+    return CountTable(statuses, rows)
+
+
+def format_totals(report: Report) -> str:
+    """Return a line such as "1 problem, 3 mismatched, 40 passed", with failures first."""
+    parts = []
+    if report.problems:
+        parts.append(pluralize(len(report.problems), "problem"))
+
+    counts = report.counts()
+    failures_first = sorted(Status, key=lambda status: not status.fails)
+    for status in failures_first:
+        if not counts[status]:
+            continue
+        if status is Status.ERROR:
+            parts.append(pluralize(counts[status], "error"))
+        else:
+            parts.append(f"{counts[status]:,} {status}")
+    return ", ".join(parts) or "no check ran"
+
+
+def banners(report: Report) -> list[str]:
+    """Return the lines to highlight below the verdict."""
+    lines = (format_coverage(report), _format_golden_totals(report))
+    return [line for line in lines if line]
+
+
+def format_coverage(report: Report) -> str:
+    """Return a warning that not every check ran, or an empty string for a complete run."""
+    if not report.suites:
+        return "The cases could not be collected."
+    missing = len(report.missing())
+    if not missing:
+        return ""
+    planned = len(report.planned())
+    return f"Partial run: {planned - missing} of {planned} checks."
+
+
+def _format_golden_totals(report: Report) -> str:
+    """Return an empty string unless the goldens were compared with a merge base."""
+    if not report.golden_changes and not report.base:
+        return ""
+    counts = Counter(change.kind for change in report.golden_changes)
+    parts = [f"{counts[kind]:,} {kind}" for kind in GoldenChangeKind if counts[kind]]
+    base = report.base or "the merge base"
+    summary = ", ".join(parts) or "no change"
+    return f"Goldens since {base}: {summary}"
