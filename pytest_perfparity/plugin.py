@@ -1,14 +1,12 @@
 """The pytest entry point. It adds the flags, and loads the rest only when one of them is given."""
 
-import sys
 from argparse import SUPPRESS
-from collections.abc import Generator, Iterator
-from contextlib import contextmanager
+from collections.abc import Generator
 
 import pytest
 
 UPDATE_FLAG = "--update-golden"
-_OWN_UPDATE_FLAG = "--update-golden-of-perfparity"
+_PRIVATE_UPDATE_FLAG = "--update-golden-of-perfparity"
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -18,23 +16,27 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption(
         "--perfparity",
         action="store_true",
-        help="Add the gate to this run. Settings come from perfparity.toml, or [tool.perfparity] in pyproject.toml.",
+        help="Add the gate to this run. "
+        "Settings come from perfparity.toml, or [tool.perfparity] in pyproject.toml.",
     )
     group.addoption(
-        "--perfparity-only", action="store_true", help="Run the gate alone, without ordinary tests."
+        "--perfparity-only",
+        action="store_true",
+        help="Run the gate alone, without ordinary tests.",
     )
     group.addoption(
         "--perfparity-accept",
         action="append",
         default=[],
         metavar="GLOB",
-        help="With --update-golden: take only the changes at matching paths, such as 'optimizer.*'; "
-        "or take a worse run as the baseline: speed, memory or loss. Repeatable.",
+        help="With --update-golden: take only the changes at matching paths, such as "
+        "'optimizer.*'; or take a worse run as the baseline: speed, memory or loss. Repeatable.",
     )
     group.addoption(
         "--perfparity-base",
         metavar="REF",
-        help="Also report how the goldens differ from those at the merge base with git revision REF.",
+        help="Also report how the goldens differ from those at the merge base with "
+        "git revision REF.",
     )
     group.addoption(
         "--perfparity-report",
@@ -49,51 +51,60 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         help="Take the legacy side of each recipes and flops suite from git revision REF.",
     )
     group.addoption("--perfparity-settings", metavar="FILE", help="Use this settings file.")
-    group.addoption(_OWN_UPDATE_FLAG, action="store_true", help=SUPPRESS)
+    group.addoption(_PRIVATE_UPDATE_FLAG, action="store_true", help=SUPPRESS)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_load_initial_conftests(
     parser: pytest.Parser, args: list[str]
 ) -> Generator[None, None, None]:
-    # Many projects define this flag themselves, and pytest refuses a second definition. So it is never
-    # defined here: if the first conftests left it free, it is rewritten to a name that is ours alone.
+    """Accept `--update-golden` without defining it.
+
+    Many projects define this flag themselves, and pytest refuses a second definition. So if the
+    first conftests left it undefined, it is rewritten to a flag that is ours alone.
+    """
     yield
     wants_help = "-h" in args or "--help" in args
-    if (
-        not (wants_help or UPDATE_FLAG in args)
-        or not parser.parse_known_and_unknown_args([UPDATE_FLAG])[1]
-    ):
+    if not wants_help and UPDATE_FLAG not in args:
         return
-    args[:] = [_OWN_UPDATE_FLAG if argument == UPDATE_FLAG else argument for argument in args]
+    _, unknown_flags = parser.parse_known_and_unknown_args([UPDATE_FLAG])
+    if not unknown_flags:
+        return
+
+    for position, argument in enumerate(args):
+        if argument == UPDATE_FLAG:
+            args[position] = _PRIVATE_UPDATE_FLAG
     if wants_help:
-        text = "Write the goldens of the selected cases. Implies --perfparity where there are settings."
-        parser.getgroup("perfparity").addoption(UPDATE_FLAG, action="store_true", help=text)
+        parser.getgroup("perfparity").addoption(
+            UPDATE_FLAG,
+            action="store_true",
+            help="Write the goldens of the selected cases. "
+            "Implies --perfparity where there are settings.",
+        )
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    given = (value for name, value in vars(config.option).items() if name.startswith("perfparity"))
-    flagged = any(value or value == "" for value in given)
+    update = config.getoption(UPDATE_FLAG, default=False)
+    if config.getoption(_PRIVATE_UPDATE_FLAG):
+        update = True
+        # A conftest that defines the flag later, during collection, must see it as given.
+        config.option.update_golden = True
+
+    has_gate_flag = _has_gate_flag(config)
     names_a_check = any(".toml::" in argument for argument in config.args)
-    if config.getoption(_OWN_UPDATE_FLAG):
-        config.option.update_golden = (
-            True  # for a conftest that defines the flag later, during collection
-        )
-    update = any(config.getoption(flag, default=False) for flag in (UPDATE_FLAG, _OWN_UPDATE_FLAG))
-    if (flagged or names_a_check or update) and not config.option.help:
-        with _without_assertion_rewriting():
-            from pytest_perfparity.session.start import start
-        start(config, required=flagged, update=update)
+    if config.option.help or not (has_gate_flag or names_a_check or update):
+        return
+
+    from pytest_perfparity.session.compat import without_assertion_rewriting
+
+    with without_assertion_rewriting():
+        from pytest_perfparity.session.start import start_gate
+    start_gate(config, required=has_gate_flag, update=bool(update))
 
 
-@contextmanager
-def _without_assertion_rewriting() -> Iterator[None]:
-    """pytest parses every module of an installed plugin anew, which costs a fresh CI job about a second."""
-    finders = sys.meta_path[:]
-    sys.meta_path[:] = [
-        finder for finder in finders if type(finder).__name__ != "AssertionRewritingHook"
-    ]
-    try:
-        yield
-    finally:
-        sys.meta_path[:] = finders + [finder for finder in sys.meta_path if finder not in finders]
+def _has_gate_flag(config: pytest.Config) -> bool:
+    for name, value in vars(config.option).items():
+        # An empty value, as from a CI variable that is not set, is reported as an error later.
+        if name.startswith("perfparity") and (value or value == ""):
+            return True
+    return False

@@ -1,1 +1,1 @@
-"""What the three gates share: the user's project, suites, verdicts, and the golden and legacy checks."""
+"""What every kind of suite shares: the user's project, cases, checks, skips and waivers."""

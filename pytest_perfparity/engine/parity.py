@@ -18,28 +18,35 @@ def assert_parity(
     ignore: Iterable[str] = (),
     tolerance: Mapping[str, float] | float | None = None,
 ) -> None:
-    """Fail unless the two configs are the same in every field, as the gate's `legacy` check sees them.
+    """Fail unless the two configs are the same in every field, as the `legacy` check sees them.
 
-    `ignore` lists path globs to leave out. `tolerance` maps path globs to relative tolerances, or is
-    one tolerance for every number.
+    `ignore` lists path globs to leave out. `tolerance` maps path globs to relative tolerances, or
+    is one tolerance for every number.
     """
     __tracebackhide__ = True
+    if isinstance(ignore, str):
+        ignore = [ignore]
     try:
-        capturer = Capturer(Path.cwd(), Secrets(), [ignore] if isinstance(ignore, str) else ignore)
-        tolerances = (
-            Tolerances(tolerance)
-            if isinstance(tolerance, Mapping)
-            else Tolerances(default=tolerance)
-        )
-        expected, actual = capturer.capture(legacy), capturer.capture(new)
+        capturer = Capturer(Path.cwd(), Secrets(), ignore)
+        tolerances = _as_tolerances(tolerance)
+        expected = capturer.capture(legacy)
+        actual = capturer.capture(new)
     except UserError as error:
         raise AssertionError(str(error)) from None
-    if found := differences(expected.tree, actual.tree, tolerances):
-        lines = [f"  {difference.path}: {format_difference(difference)}" for difference in found]
-        raise AssertionError(
-            "\n".join([f"{pluralize(len(found), 'difference')}, legacy → new:", *lines])
-        )
+
+    found = differences(expected.tree, actual.tree, tolerances)
+    if found:
+        lines = [f"{pluralize(len(found), 'difference')}, legacy → new:"]
+        for difference in found:
+            lines.append(f"  {difference.path}: {format_difference(difference)}")
+        raise AssertionError("\n".join(lines))
     if actual.is_empty:
         raise AssertionError(
             "nothing was compared: both configs are empty, or `ignore` covers all of them"
         )
+
+
+def _as_tolerances(tolerance: Mapping[str, float] | float | None) -> Tolerances:
+    if isinstance(tolerance, Mapping):
+        return Tolerances(tolerance)
+    return Tolerances(default=tolerance)

@@ -1,16 +1,15 @@
-"""The user's project as the gate runs it: its environment, its hooks, and what a call may not leave behind."""
+"""The user's project as the gate runs it: its environment, its imports and its hooks."""
 
 import glob
 import importlib
 import inspect
 import os
 import sys
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, chdir, contextmanager
-from dataclasses import dataclass
-from functools import reduce
 from pathlib import Path
-from typing import Any
+from types import ModuleType
+from typing import Any, Protocol
 
 import pytest
 
@@ -18,115 +17,131 @@ from pytest_perfparity.core.environment import raw_environment, restore_environm
 from pytest_perfparity.core.errors import UserError, format_exception, user_frames
 from pytest_perfparity.core.secrets import Secrets
 from pytest_perfparity.core.wording import did_you_mean
+from pytest_perfparity.engine.options import UpdateOptions
 from pytest_perfparity.engine.settings import Settings
+from pytest_perfparity.engine.suite_settings import hook_module, is_builtin_hook
 from pytest_perfparity.snapshot.capture import Snapshot
 from pytest_perfparity.snapshot.stubs import remove_stubs
 
 
-@dataclass(frozen=True)
-class Options:
-    """What the command line asks of the checks."""
-
-    update: bool = False
-    #: If given, an update takes only the changes at these path globs.
-    accept: tuple[str, ...] = ()
-
-
 class MissingModule(UserError):
-    pass
+    """A module that the settings name does not exist."""
+
+
+class LegacyRevision(Protocol):
+    """The git revision that `--perfparity-legacy-ref` makes the legacy side."""
+
+    def snapshot(self, suite: str, case: str) -> Snapshot:
+        """Return the case as that revision builds it."""
 
 
 class Project:
-    def __init__(self, settings: Settings, options: Options) -> None:
+    """Runs the user's code. Call `open` before the first import, and `close` at the end."""
+
+    def __init__(
+        self,
+        settings: Settings,
+        options: UpdateOptions,
+        *,
+        legacy_revision: LegacyRevision | None = None,
+        where_to_stub: str = "in `setup`",
+    ) -> None:
+        """`where_to_stub` ends the advice that follows a failed import."""
         self.settings = settings
         self.options = options
+        self.legacy_revision = legacy_revision
         self.root = settings.root
         self.secrets = Secrets(settings.redact)
-        #: Set by --perfparity-legacy-ref: a suite's case as that revision builds it.
-        self.revision_snapshot: Callable[[str, str], Snapshot] | None = None
+        self._where_to_stub = where_to_stub
         self._hooks: dict[str, Callable[..., Any]] = {}
-        self._undo = ExitStack()
+        self._cleanups = ExitStack()
 
     def open(self) -> None:
-        """Apply `env` and `pythonpath`, and run `setup`. They hold until `close`."""
-        self._undo.callback(restore_environment, raw_environment())
+        """Apply `env` and `pythonpath`, and run `setup`. Their effects last until `close`."""
+        self._cleanups.callback(restore_environment, raw_environment())
         os.environ.update(self.settings.env)
-        for folder in map(str, reversed(self.settings.pythonpath)):
-            sys.path.insert(0, folder)
-            self._undo.callback(_leave_path, folder)
+
+        for folder in reversed(self.settings.pythonpath):
+            sys.path.insert(0, str(folder))
+            self._cleanups.callback(_remove_from_import_path, str(folder))
         importlib.invalidate_caches()
-        asserting = {
-            hook.partition(":")[0]
-            for suite in self.settings.suites
-            for hook in suite.asserting_hooks()
-        }
-        pytest.register_assert_rewrite(
-            *(name for name in asserting - sys.modules.keys() if not is_builtin_hook(name))
-        )
-        self._undo.callback(remove_stubs)
+
+        self._register_assert_rewriting()
+        self._cleanups.callback(remove_stubs)
         if self.settings.setup:
-            with self.wrap_user_errors(f"the setup hook {self.settings.setup}"):
-                running = self.hook(self.settings.setup)()
-                if isinstance(running, AbstractContextManager):
-                    running = _inside(running)
-                if inspect.isgenerator(running):
-                    next(running, None)
-                    self._undo.callback(self._tear_down, running)
+            self._run_setup(self.settings.setup)
 
     def close(self) -> None:
-        self._undo.close()
+        self._cleanups.close()
 
-    def _tear_down(self, running: Generator[Any, Any, Any]) -> None:
+    def _register_assert_rewriting(self) -> None:
+        """Ask pytest to explain the `assert` statements in the modules that hold rules."""
+        for suite in self.settings.suites:
+            for hook in suite.asserting_hooks():
+                module = hook_module(hook)
+                if module not in sys.modules and not is_builtin_hook(hook):
+                    pytest.register_assert_rewrite(module)
+
+    def _run_setup(self, hook: str) -> None:
+        with self.wrap_user_errors(f"the setup hook {hook}"):
+            setup = self.hook(hook)()
+            if isinstance(setup, AbstractContextManager):
+                setup = _as_generator(setup)
+            if inspect.isgenerator(setup):
+                next(setup, None)
+                self._cleanups.callback(self._finish_setup, setup)
+
+    def _finish_setup(self, setup: Generator[Any, Any, Any]) -> None:
         with self.wrap_user_errors(f"the teardown of {self.settings.setup}"):
-            next(running, None)
+            next(setup, None)
 
     def hook(self, name: str) -> Callable[..., Any]:
+        """Return the function that `module:function` names."""
         if name not in self._hooks:
             self._hooks[name] = self._load_hook(name)
         return self._hooks[name]
 
     def _load_hook(self, name: str) -> Callable[..., Any]:
-        module_name, _, function = name.partition(":")
+        module_name, _, function_name = name.partition(":")
         with self.wrap_user_errors(f"importing {module_name} for its hooks"):
             module = self.import_module(module_name)
+
+        subject = f"{self.settings.file.name}: hook {name}"
+        hook: object = module
         try:
-            hook: Callable[..., Any] = reduce(getattr, function.split("."), module)
+            for attribute in function_name.split("."):
+                hook = getattr(hook, attribute)
         except AttributeError:
-            functions = [key for key, value in vars(module).items() if inspect.isfunction(value)]
-            hint = did_you_mean(function, functions) if functions else "define it there"
-            place = self.relative(getattr(module, "__file__", None) or module_name)
-            raise UserError(
-                f"{self.settings.file.name}: hook {name}: {place} has no {function!r}; {hint}"
-            ) from None
+            file = self.relative(getattr(module, "__file__", None) or module_name)
+            hint = _missing_function_hint(module, function_name)
+            raise UserError(f"{subject}: {file} has no {function_name!r}; {hint}") from None
         if not callable(hook):
-            raise UserError(
-                f"{self.settings.file.name}: hook {name} is a {type(hook).__name__}; name a function"
-            )
+            raise UserError(f"{subject} is a {type(hook).__name__}; name a function")
         return hook
 
-    def import_module(self, name: str) -> Any:
+    def import_module(self, name: str) -> ModuleType:
         try:
             with chdir(self.root):
                 return importlib.import_module(name)
         except ModuleNotFoundError as error:
-            if not f"{name}.".startswith(f"{error.name}."):
+            module_itself_is_missing = f"{name}.".startswith(f"{error.name}.")
+            if not module_itself_is_missing:
                 raise
-            fix = "check its name, or add its folder to `pythonpath`"
             raise MissingModule(
-                f"{self.settings.file.name}: there is no module {name!r}; {fix}"
+                f"{self.settings.file.name}: there is no module {name!r}; "
+                "check its name, or add its folder to `pythonpath`"
             ) from error
 
     @contextmanager
     def isolated(self) -> Iterator[None]:
-        """Run the user's code in the project root, and put back the variables and folder that it changes."""
+        """Run the user's code in the project root, and then restore the environment variables."""
         environment = raw_environment()
         try:
             with chdir(self.root):
                 yield
         except BaseException:
-            for value in (
-                self.secrets.in_environment()
-            ):  # its message may show one that is about to be unset
+            # The error's message may show a secret whose variable is about to be unset.
+            for value in self.secrets.in_environment():
                 self.secrets.remember(value)
             raise
         finally:
@@ -134,55 +149,67 @@ class Project:
 
     @contextmanager
     def wrap_user_errors(self, action: str) -> Iterator[None]:
-        """Run the user's code in the project root, and turn whatever it raises into one clear error."""
+        """Run the user's code in the project root, and turn what it raises into one clear error."""
         try:
             with chdir(self.root):
                 yield
         except (KeyboardInterrupt, UserError):
             raise
         except BaseException as error:
-            raise UserError(self.failure(action, error)) from None
+            raise UserError(self.format_failure(action, error)) from None
 
-    def failure(self, action: str, error: BaseException) -> str:
+    def format_failure(self, action: str, error: BaseException) -> str:
+        """Return one line that says where the user's code failed, during what, and why."""
         if isinstance(error, UserError):
             return str(error)
-        frames = user_frames(error)
+        message = f"{action} failed: {format_exception(error)}"
+        place = self._place_of(error)
+        if place:
+            message = f"{place}: {message}"
+        if isinstance(error, ModuleNotFoundError):
+            message += f"; install it, or stub it with stub_modules {self._where_to_stub}"
+        return self.secrets.scrub(message)
+
+    def _place_of(self, error: BaseException) -> str | None:
         if isinstance(error, SyntaxError) and error.filename:
-            place = f"{self.relative(error.filename)}:{error.lineno}: "
-        else:
-            place = f"{self.relative(frames[-1].filename)}:{frames[-1].lineno}: " if frames else ""
-        fix = "; install it, or stand in for it with stub_modules in `setup`" * isinstance(
-            error, ModuleNotFoundError
-        )
-        return self.secrets.scrub(f"{place}{action} failed: {format_exception(error)}{fix}")
+            return f"{self.relative(error.filename)}:{error.lineno}"
+        frames = user_frames(error)
+        if not frames:
+            return None
+        innermost = frames[-1]
+        return f"{self.relative(innermost.filename)}:{innermost.lineno}"
 
     def relative(self, file: str | Path) -> str:
-        """A path as reports show it: from the project root, or from the folder of installed packages."""
-        text = Path(file).as_posix()
+        """Return a path as reports show it: from the project root, or from `site-packages`."""
+        path = Path(file)
+        text = path.as_posix()
         if "/site-packages/" in text:
             return text.rpartition("/site-packages/")[2]
-        return (
-            Path(os.path.relpath(file, self.root)).as_posix() if Path(file).is_absolute() else text
-        )
+        if not path.is_absolute():
+            return text
+        return Path(os.path.relpath(path, self.root)).as_posix()
 
-    def files(self, globs: tuple[str, ...]) -> list[Path]:
-        found = {
-            name
-            for pattern in globs
-            for name in glob.glob(pattern, root_dir=self.root, recursive=True)
-        }
-        return sorted(self.root / name for name in found if not (self.root / name).is_dir())
-
-
-def is_builtin_hook(hook_or_module: str) -> bool:
-    return hook_or_module.startswith("pytest_perfparity.")
+    def files(self, globs: Iterable[str]) -> list[Path]:
+        """Return the files that match these globs, which are relative to the project root."""
+        names: set[str] = set()
+        for pattern in globs:
+            names.update(glob.glob(pattern, root_dir=self.root, recursive=True))
+        paths = sorted(self.root / name for name in names)
+        return [path for path in paths if not path.is_dir()]
 
 
-def _inside(context: AbstractContextManager[Any]) -> Iterator[None]:
+def _missing_function_hint(module: ModuleType, function_name: str) -> str:
+    functions = [name for name, value in vars(module).items() if inspect.isfunction(value)]
+    if not functions:
+        return "define it there"
+    return did_you_mean(function_name, functions)
+
+
+def _as_generator(context: AbstractContextManager[Any]) -> Iterator[None]:
     with context:
         yield
 
 
-def _leave_path(folder: str) -> None:
+def _remove_from_import_path(folder: str) -> None:
     if folder in sys.path:
         sys.path.remove(folder)

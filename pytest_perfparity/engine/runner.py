@@ -1,14 +1,15 @@
 """Running one check to its result, whatever the user's code does."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from pytest_perfparity.core.errors import format_exception, user_frames
 from pytest_perfparity.core.results import Difference, Result, Status
 from pytest_perfparity.core.secrets import Secrets
 from pytest_perfparity.core.wording import shorten
-from pytest_perfparity.engine.skips import is_named, skip_reason
-from pytest_perfparity.engine.suite import Suite, Verdict
-from pytest_perfparity.engine.suite_settings import SuiteSettings
+from pytest_perfparity.engine.project import Project
+from pytest_perfparity.engine.skips import is_named_by_a_skip, skip_reason
+from pytest_perfparity.engine.suite import AnySuite
+from pytest_perfparity.engine.verdict import Verdict
 
 _LONGEST_MESSAGE = 4000
 _LONGEST_TRACE = 8
@@ -16,53 +17,59 @@ _LONGEST_TRACE = 8
 
 @dataclass(frozen=True, slots=True)
 class CheckOutput:
+    """What a check sends to the process that reports results and writes goldens."""
+
     result: Result
     #: The text that an update must store as the case's golden.
     golden: str | None = None
 
 
-def run_check(suite: Suite[SuiteSettings], case: str, check: str) -> CheckOutput:
+def run_check(suite: AnySuite, case: str, check: str) -> CheckOutput:
     try:
-        verdict = suite.run(case, check)
+        verdict = suite.checks[check].run(case)
     except KeyboardInterrupt:
         raise
-    except BaseException as error:  # sys.exit and pytest.skip included
-        return _outcome_of_exception(suite, case, check, error)
-    return _outcome(suite, case, check, verdict)
+    except BaseException as error:  # This includes sys.exit and pytest.skip.
+        reason = skip_reason(error, suite.skip_entries, case)
+        if reason is not None:
+            return skip_check(suite, case, check, reason)
+        verdict = Verdict(Status.ERROR, format_exception(error))
+        return _output(suite, case, check, verdict, trace=_trace_of(error, suite.project))
+    return _output(suite, case, check, verdict)
 
 
-def skipped(suite: Suite[SuiteSettings], case: str, check: str, reason: str) -> CheckOutput:
-    if check == suite.golden_check and suite.store.exists(case) and not is_named(case, suite.skips):
-        fix = "mend it, or name it in the `cases` of a `skip` entry"
-        message = f"has a golden but was skipped ({reason}), so nothing guards it; {fix}"
-        return _outcome(suite, case, check, Verdict(Status.ERROR, message))
-    return _outcome(suite, case, check, Verdict(Status.SKIPPED, reason))
-
-
-def _outcome_of_exception(
-    suite: Suite[SuiteSettings], case: str, check: str, error: BaseException
-) -> CheckOutput:
-    if (reason := skip_reason(error, suite.skips, case)) is not None:
-        return skipped(suite, case, check, reason)
-    trace = tuple(
-        suite.project.secrets.scrub(
-            f"{suite.project.relative(frame.filename)}:{frame.lineno} in {frame.name}"
+def skip_check(suite: AnySuite, case: str, check: str, reason: str) -> CheckOutput:
+    """Return a skip, or an error if the skip would leave a golden unguarded by accident."""
+    has_golden = suite.checks[check].owns_golden and suite.store.exists(case)
+    if has_golden and not is_named_by_a_skip(case, suite.skip_entries):
+        message = (
+            f"has a golden but was skipped ({reason}), so nothing guards it; "
+            "fix it, or name it in the `cases` of a `skip` entry"
         )
-        for frame in user_frames(error)[-_LONGEST_TRACE:]
-    )
-    failed = _outcome(suite, case, check, Verdict(Status.ERROR, format_exception(error)))
-    return CheckOutput(replace(failed.result, trace=trace))
+        return _output(suite, case, check, Verdict(Status.ERROR, message))
+    return _output(suite, case, check, Verdict(Status.SKIPPED, reason))
 
 
-def _outcome(suite: Suite[SuiteSettings], case: str, check: str, verdict: Verdict) -> CheckOutput:
+def _trace_of(error: BaseException, project: Project) -> tuple[str, ...]:
+    lines = []
+    for frame in user_frames(error)[-_LONGEST_TRACE:]:
+        line = f"{project.relative(frame.filename)}:{frame.lineno} in {frame.name}"
+        lines.append(project.secrets.scrub(line))
+    return tuple(lines)
+
+
+def _output(
+    suite: AnySuite, case: str, check: str, verdict: Verdict, trace: tuple[str, ...] = ()
+) -> CheckOutput:
     secrets = suite.project.secrets
     result = Result(
-        suite.name,
-        case,
-        check,
-        verdict.status,
-        _safe(verdict.message, secrets),
-        without_secrets(verdict.differences, secrets),
+        suite=suite.name,
+        case=case,
+        check=check,
+        status=verdict.status,
+        message=_safe_message(verdict.message, secrets),
+        differences=without_secrets(verdict.differences, secrets),
+        trace=trace,
         accepted=without_secrets(verdict.accepted, secrets),
         redacted=tuple(sorted(verdict.redacted)),
         ignored=tuple(sorted(verdict.ignored)),
@@ -76,18 +83,26 @@ def _outcome(suite: Suite[SuiteSettings], case: str, check: str, verdict: Verdic
 def without_secrets(
     differences: tuple[Difference, ...], secrets: Secrets
 ) -> tuple[Difference, ...]:
-    """A rule's words may show a secret, and so may a golden that was written while its variable was not set."""
-    values = secrets.in_environment() if differences else ()
-    return tuple(
-        Difference(
-            secrets.hide(found.path, values),
-            secrets.hide_in_tree(found.expected, values),
-            secrets.hide_in_tree(found.actual, values),
-            _safe(found.message, secrets),
+    """Hide the secrets that capture never saw.
+
+    A rule's message may show one, and so may a golden that was written while the secret's
+    variable was not set.
+    """
+    if not differences:
+        return ()
+    values = secrets.in_environment()
+    scrubbed = []
+    for difference in differences:
+        scrubbed.append(
+            Difference(
+                path=secrets.hide(difference.path, values),
+                expected=secrets.hide_in_tree(difference.expected, values),
+                actual=secrets.hide_in_tree(difference.actual, values),
+                message=_safe_message(difference.message, secrets),
+            )
         )
-        for found in differences
-    )
+    return tuple(scrubbed)
 
 
-def _safe(message: str, secrets: Secrets) -> str:
+def _safe_message(message: str, secrets: Secrets) -> str:
     return shorten(secrets.scrub(message), _LONGEST_MESSAGE)

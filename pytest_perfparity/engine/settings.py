@@ -4,11 +4,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_perfparity.engine.suite_settings import SuiteSettings
+from pytest_perfparity.goldens.store import GoldenStore
 from pytest_perfparity.training.devices import Devices
 
 
 @dataclass(frozen=True)
 class Settings:
+    """The validated content of the settings file. Its paths are absolute."""
+
     file: Path
     golden: Path
     pythonpath: tuple[Path, ...]
@@ -20,4 +23,8 @@ class Settings:
 
     @property
     def root(self) -> Path:
+        """The folder of the settings file. The user's code runs with it as working directory."""
         return self.file.parent
+
+    def golden_store(self, suite: SuiteSettings) -> GoldenStore:
+        return GoldenStore(self.golden / suite.golden_folder, self.root)

@@ -1,151 +1,116 @@
-"""The `golden` and `legacy` checks, for every suite whose cases give a value to capture."""
+"""The base of suites whose cases give a value, which is captured and then compared."""
 
 from abc import abstractmethod
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from pytest_perfparity.core.config_paths import PathGlobs
 from pytest_perfparity.core.errors import UserError
-from pytest_perfparity.core.files.text import decode
-from pytest_perfparity.core.results import Fix, Status
+from pytest_perfparity.core.results import GOLDEN_CHECK, LEGACY_CHECK
 from pytest_perfparity.core.wording import comma_list
+from pytest_perfparity.engine.case_collector import CaseCollector
+from pytest_perfparity.engine.golden_comparison import GoldenComparison
 from pytest_perfparity.engine.project import Project
-from pytest_perfparity.engine.suite import S, Suite, Verdict, verdict_from
-from pytest_perfparity.goldens.file_format import NewerFormat, golden_text, parse_changed_entries
-from pytest_perfparity.goldens.yaml_writer import YamlWriter
-from pytest_perfparity.snapshot.accepting import apply_accepted
+from pytest_perfparity.engine.suite import Check, SettingsType, Suite
+from pytest_perfparity.engine.verdict import Verdict, verdict_from
 from pytest_perfparity.snapshot.capture import Capturer, Snapshot
-from pytest_perfparity.snapshot.diff import Tolerances, differences, drop_ignored
-from pytest_perfparity.snapshot.tree import Tree
+from pytest_perfparity.snapshot.diff import Tolerances, differences
 
-NO_GOLDEN = "no golden yet; record it with --update-golden"
+_NEW_SIDE = "builder or `new` hook"
+_LEGACY_SIDE = "`legacy` hook"
 
 
-class SnapshotSuite(Suite[S]):
-    def __init__(self, settings: S, project: Project) -> None:
-        super().__init__(settings, project)
-        self.capturer = Capturer(project.root, project.secrets, settings.common.ignore)
-        self.tolerances = Tolerances(settings.common.tolerance, self.default_tolerance)
-        self._writer = YamlWriter()
-        self._accept = PathGlobs(project.options.accept)
-        # A case's checks run one after another, so one remembered snapshot saves most second builds.
-        self._latest: tuple[str, Snapshot] | None = None
+class SnapshotSuite(Suite[SettingsType]):
+    """A suite with the `golden` and `legacy` checks."""
 
-    @abstractmethod
-    def new_value(self, case: str) -> Any: ...
-
-    @abstractmethod
-    def legacy_value(self, case: str) -> Any: ...
-
-    def comparisons(self, has_legacy_hook: bool) -> list[str]:
-        return (
-            ["golden", "legacy"]
-            if has_legacy_hook or self.project.revision_snapshot
-            else ["golden"]
+    def __init__(self, settings: SettingsType, project: Project, found: CaseCollector) -> None:
+        super().__init__(settings, project, found)
+        self._capturer = Capturer(project.root, project.secrets, settings.common.ignore)
+        self._tolerances = Tolerances(settings.common.tolerance, self.default_tolerance)
+        self._goldens = GoldenComparison(
+            self.store, self._capturer.ignore, self._tolerances, project.options
         )
+        # A case's checks run one after another, so keeping one snapshot saves most second builds.
+        self._latest: dict[str, Snapshot] = {}
+
+    @abstractmethod
+    def new_value(self, case: str) -> Any:
+        """Build the case with today's code."""
+
+    @abstractmethod
+    def legacy_value(self, hook: str, case: str) -> Any:
+        """Build the case with this `legacy` hook."""
+
+    def snapshot_checks(self, legacy_hook: str | None) -> list[Check]:
+        """Return `golden`, and `legacy` if there is a hook or a revision to compare with."""
+        checks = [Check(GOLDEN_CHECK, self._check_golden, owns_golden=True)]
+        if self.project.legacy_revision:
+            legacy_snapshot = partial(self.project.legacy_revision.snapshot, self.name)
+        elif legacy_hook:
+            legacy_snapshot = partial(self._legacy_hook_snapshot, legacy_hook)
+        else:
+            return checks
+        check_legacy = partial(self._check_legacy, legacy_snapshot)
+        checks.append(Check(LEGACY_CHECK, check_legacy, is_configured=legacy_hook is not None))
+        return checks
 
     def new_snapshot(self, case: str) -> Snapshot:
-        if self._latest is None or self._latest[0] != case:
-            self._latest = case, self._capture(self.new_value, case, "builder or `new` hook")
-        return self._latest[1]
+        if case not in self._latest:
+            self._latest = {case: self._capture(self.new_value, case, _NEW_SIDE)}
+        return self._latest[case]
 
-    def _capture(self, value_of: Callable[[str], Any], case: str, side: str) -> Snapshot:
+    def _legacy_hook_snapshot(self, hook: str, case: str) -> Snapshot:
+        return self._capture(partial(self.legacy_value, hook), case, _LEGACY_SIDE)
+
+    def _capture(self, build: Callable[[str], Any], case: str, side: str) -> Snapshot:
         with self.project.isolated():
-            value = value_of(case)
+            value = build(case)
             if value is None:
                 raise UserError(
                     f"the {side} returned None; return the config, or call pytest.skip(reason)"
                 )
-            snapshot = self.capturer.capture(value)
+            snapshot = self._capturer.capture(value)
         if snapshot.is_empty:
-            cause = (
-                "`ignore` covers all of"
-                if snapshot.ignored or snapshot.tree is None
-                else "no field is in"
-            )
-            what = (
-                f"{snapshot.tree}; return an instance"
-                if type(snapshot.tree) is str
-                else f"what the {side} returned"
-            )
-            raise UserError(f"nothing to compare: {cause} {what}")
+            raise UserError(f"nothing to compare: {_why_empty(snapshot, side)}")
         return snapshot
 
-    def check_legacy(self, case: str) -> Verdict:
+    def _check_legacy(self, legacy_snapshot: Callable[[str], Snapshot], case: str) -> Verdict:
         new = self.new_snapshot(case)
-        if self.project.revision_snapshot:
-            legacy = self.project.revision_snapshot(self.name, case)
-        else:
-            legacy = self._capture(self.legacy_value, case, "`legacy` hook")
-        verdict = verdict_from(differences(legacy.tree, new.tree, self.tolerances))
+        legacy = legacy_snapshot(case)
+        verdict = verdict_from(differences(legacy.tree, new.tree, self._tolerances))
         return replace(
-            verdict, redacted=new.redacted | legacy.redacted, ignored=new.ignored | legacy.ignored
+            verdict,
+            redacted=new.redacted | legacy.redacted,
+            ignored=new.ignored | legacy.ignored,
         )
 
-    def check_golden(self, case: str) -> Verdict:
+    def _check_golden(self, case: str) -> Verdict:
         new = self.new_snapshot(case)
-        verdict = self._against_golden(case, new.tree)
-        return (
-            replace(verdict, redacted=new.redacted, ignored=new.ignored)
-            if new.redacted or new.ignored
-            else verdict
-        )
+        verdict = self._goldens.compare(case, new.tree)
+        if verdict.golden is not None:
+            self._require_repeatable(case, new)
+        if new.redacted or new.ignored:
+            return replace(verdict, redacted=new.redacted, ignored=new.ignored)
+        return verdict
 
-    def _against_golden(self, case: str, tree: Tree) -> Verdict:
-        options = self.project.options
-        takes_all = options.update and not options.accept
-        text, label = golden_text(tree, self._writer), self.store.label(case)
-        try:
-            stored = self.store.read(case)
-            if stored == text.encode():
-                return Verdict(Status.PASSED)
-            whole = (
-                None
-                if stored is None
-                else parse_changed_entries(decode(stored, label), label, tree, text)
-            )
-        except NewerFormat:
-            raise
-        except UserError as error:
-            if takes_all:
-                return self._stored(
-                    case, tree, Verdict(Status.UPDATED, "replaced a damaged golden", golden=text)
-                )
-            return Verdict(
-                Status.MISMATCHED,
-                f"damaged golden: {error} (--update-golden replaces it)",
-                fix=Fix.UPDATE,
-            )
-        if whole is None:
-            if takes_all:
-                return self._stored(case, tree, Verdict(Status.UPDATED, "new golden", golden=text))
-            return Verdict(Status.MISMATCHED, NO_GOLDEN, fix=Fix.UPDATE)
-
-        golden = drop_ignored(whole, self.capturer.ignore)
-        found = differences(golden, tree, self.tolerances)
-        if takes_all and (found or differences(whole, golden)):
-            message = "" if found else "dropped the paths that `ignore` now covers"
-            return self._stored(
-                case, tree, Verdict(Status.UPDATED, message, accepted=found, golden=text)
-            )
-        if options.accept and found:
-            mixed = apply_accepted(golden, tree, self._accept)
-            if taken := differences(golden, mixed, self.tolerances):
-                left = differences(mixed, tree, self.tolerances)
-                status = Status.MISMATCHED if left else Status.UPDATED
-                return self._stored(
-                    case, tree, Verdict(status, "", left, taken, golden_text(mixed))
-                )
-        return verdict_from(found)
-
-    def _stored(self, case: str, tree: Tree, update: Verdict) -> Verdict:
-        """The update, if a second build gives the same. A golden of a value that varies would fail at random."""
-        again = self._capture(self.new_value, case, "builder or `new` hook")
-        if unstable := differences(tree, again.tree, self.tolerances):
-            paths = comma_list((difference.path for difference in unstable), 3)
+    def _require_repeatable(self, case: str, first: Snapshot) -> None:
+        """Build the case again, because the golden of a value that varies would fail at random."""
+        second = self._capture(self.new_value, case, _NEW_SIDE)
+        varying = differences(first.tree, second.tree, self._tolerances)
+        if varying:
+            paths = comma_list([difference.path for difference in varying], 3)
             raise UserError(
                 f"does not repeat: two builds differ at {paths}, so no golden was written; "
                 "make these values fixed, or add them to `ignore`"
             )
-        return update
+
+
+def _why_empty(snapshot: Snapshot, side: str) -> str:
+    if type(snapshot.tree) is str:  # a class or a function
+        subject = f"{snapshot.tree}; return an instance"
+    else:
+        subject = f"what the {side} returned"
+    if snapshot.ignored or snapshot.tree is None:
+        return f"`ignore` covers all of {subject}"
+    return f"no field is in {subject}"

@@ -1,153 +1,114 @@
-"""What a gate must provide: find the cases, list their checks, run one check."""
+"""What every kind of suite provides: it finds its cases, and lists the checks that they get."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from functools import cached_property
+from typing import ClassVar, Generic, Self, TypeVar
 
-from pytest_perfparity.core.case_names import Fields, matches_any
-from pytest_perfparity.core.errors import UserError
-from pytest_perfparity.core.plans import CasePlan, SuitePlan
-from pytest_perfparity.core.results import Difference, Fix, Problem, Status, Trend
-from pytest_perfparity.core.suite_kinds import suite_kind_named
+from pytest_perfparity.core.plans import SuitePlan
+from pytest_perfparity.engine.case_collector import CaseCollector
 from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.suite_settings import SkipEntry, SuiteSettings
+from pytest_perfparity.engine.verdict import Verdict as Verdict
+from pytest_perfparity.engine.verdict import verdict_from as verdict_from
 from pytest_perfparity.engine.waivers import Waivers
-from pytest_perfparity.goldens.store import LONGEST_FILE_NAME, GoldenStore, golden_file_name
 
-S = TypeVar("S", bound=SuiteSettings, covariant=True)
-
-
-@dataclass(frozen=True, slots=True)
-class Verdict:
-    """What a check found, before waivers are applied."""
-
-    status: Status
-    message: str = ""
-    differences: tuple[Difference, ...] = ()
-    accepted: tuple[Difference, ...] = ()
-    #: The text that an update must store as the case's golden.
-    golden: str | None = None
-    redacted: frozenset[str] = frozenset()
-    ignored: frozenset[str] = frozenset()
-    trend: Trend | None = None
-    is_routine: bool = False
-    fix: Fix | None = None
+SettingsType = TypeVar("SettingsType", bound=SuiteSettings, covariant=True)
 
 
-def verdict_from(differences: Iterable[Difference], message: str = "") -> Verdict:
-    found = tuple(differences)
-    return Verdict(Status.MISMATCHED, message, found) if found else Verdict(Status.PASSED)
+def _every_case(case: str) -> bool:
+    return True
 
 
-class Suite(ABC, Generic[S]):
-    #: The check that owns the case's file under `golden`.
-    golden_check = "golden"
-    #: Ends the error for two cases of one name.
-    duplicate_name_hint = ""
+@dataclass(frozen=True)
+class Check:
+    """One question that a suite asks about its cases. Each answer is a pytest item."""
+
+    name: str
+    #: Takes the name of a case. An exception becomes the check's error, or its skip.
+    run: Callable[[str], Verdict]
+    #: Whether a case gets this check. It is asked only if collection had no error.
+    applies: Callable[[str], bool] = _every_case
+    #: The settings ask for it, so the run fails unless it reaches a verdict on some case.
+    is_configured: bool = False
+    #: It guards the case's file in the golden folder, so skipping it loses coverage.
+    owns_golden: bool = False
+
+
+class Suite(ABC, Generic[SettingsType]):
+    """A table of the settings, with the cases that were found for it."""
+
     #: For numbers that `tolerance` does not cover. None compares exactly, types included.
-    default_tolerance: float | None = None
+    default_tolerance: ClassVar[float | None] = None
 
-    def __init__(self, settings: S, project: Project) -> None:
+    def __init__(self, settings: SettingsType, project: Project, found: CaseCollector) -> None:
         self.settings = settings
         self.project = project
+        self.found = found
         self.name = settings.name
-        self.store = store_of(settings, project)
-        self.skips: tuple[SkipEntry, ...] = settings.common.skip
-        self.cases: dict[str, CasePlan] = {}
-        self.excluded: list[str] = []
-        self.unimported: list[str] = []
+        self.cases = found.cases
+        self.store = project.settings.golden_store(settings)
         self.waivers = Waivers(settings.common.waive, self.default_tolerance)
-        #: Reasons to stop before any check runs: what may have hidden a case, and bad names.
-        self.errors: list[str] = []
-        self.name_errors: list[str] = []
-        self.problems: list[Problem] = []
-        self._by_lower_case: dict[str, CasePlan] = {}
+
+    @classmethod
+    @abstractmethod
+    def find(
+        cls,
+        settings: SettingsType,
+        project: Project,
+        earlier: Mapping[str, "AnySuite"],  # type: ignore[misc]
+    ) -> Self:
+        """Find the suite's cases without building any. `earlier` holds the suites found so far."""
 
     @abstractmethod
-    def find_cases(self, earlier: Mapping[str, "Suite[SuiteSettings]"]) -> None:
-        """Call `add_case` for each case, or add to `errors`. No builder is called."""
-
-    @abstractmethod
-    def checks_of(self, case: str) -> Iterable[str]:
-        """Called only once every suite was found without an error."""
-
-    @abstractmethod
-    def run(self, case: str, check: str) -> Verdict:
-        """Any exception is this check's error, or its skip."""
+    def list_checks(self) -> list[Check]:
+        """Return the suite's checks, in the order in which each case gets them."""
 
     @abstractmethod
     def no_cases_hint(self) -> str:
-        """The end of the error for a suite with no case."""
+        """Say where cases were looked for. It ends the error for a suite that has none."""
+
+    @cached_property
+    def checks(self) -> dict[str, Check]:
+        return {check.name: check for check in self.list_checks()}
+
+    @property
+    def skip_entries(self) -> tuple[SkipEntry, ...]:
+        return self.settings.common.skip
 
     def collection_errors(self) -> list[str]:
-        if self.cases or self.errors or self.name_errors:
-            return self.errors + self.name_errors
-        cause = "`exclude` covers them all" if self.excluded else self.no_cases_hint()
-        return [f"suite {self.name} has no case: {cause}"]
-
-    def configured_checks(self) -> Iterable[str]:
-        """The checks that the settings ask for, each of which must judge at least one case."""
-        return ()
-
-    def load_hooks(self) -> None:
-        for hook in self.settings.hooks():
-            try:
-                self.project.hook(hook)
-            except UserError as error:
-                self.errors.append(str(error))
-
-    def is_excluded(self, name: str) -> bool:
-        excluded = matches_any(name, self.settings.common.exclude)
-        if excluded and name not in self.excluded:
-            self.excluded.append(name)
-        return excluded
-
-    def parse_name(self, name: str, place: str) -> Fields:
-        grammar = self.settings.common.grammar
-        try:
-            return grammar.parse(name) if grammar else {}
-        except UserError as error:
-            self.name_errors.append(f"{place}: malformed name {name}: {error}")
-            return {}
-
-    def add_case(self, name: str, fields: Fields, file: str, line: int = 0) -> None:
-        case = CasePlan(name, (), fields, file, line)
-        if twin := self._by_lower_case.get(name.lower()):
-            clash = (
-                "is also defined"
-                if twin.name == name
-                else f"differs only in letter case from {twin.name}"
-            )
-            self.errors.append(
-                f"{case.place}: {name} {clash} at {twin.place}; rename one{self.duplicate_name_hint}"
-            )
-        elif not name.strip() or not name.isprintable() or "::" in name:
-            self.errors.append(
-                f"{case.place}: {name!r} cannot be part of a node id; use printable text without '::'"
-            )
-        elif any(
-            len(part.encode()) > LONGEST_FILE_NAME for part in golden_file_name(name).split("/")
-        ):
-            self.errors.append(f"{case.place}: {name} is too long to name a file; shorten it")
-        else:
-            self.cases[name] = self._by_lower_case[name.lower()] = case
+        """Return the reasons to stop before any check runs."""
+        errors = self.found.errors + self.found.name_errors
+        if errors or self.cases:
+            return errors
+        if self.found.excluded:
+            return [f"suite {self.name} has no case: `exclude` covers them all"]
+        return [f"suite {self.name} has no case: {self.no_cases_hint()}"]
 
     def plan(self) -> SuitePlan:
+        checks = self.checks.values()
+        cases = []
+        for case in self.cases.values():
+            names = tuple(check.name for check in checks if check.applies(case.name))
+            cases.append(replace(case, checks=names))
         return SuitePlan(
-            self.name,
-            suite_kind_named(self.settings.kind),
-            tuple(
-                replace(case, checks=tuple(self.checks_of(name)))
-                for name, case in self.cases.items()
-            ),
-            excluded=tuple(self.excluded),
-            unimported=tuple(self.unimported),
+            name=self.name,
+            kind=self.settings.kind,
+            cases=tuple(cases),
+            excluded=tuple(self.found.excluded),
+            unimported=tuple(self.found.unimported),
             ignore=self.settings.common.ignore,
-            configured=tuple(self.configured_checks()),
+            configured=tuple(check.name for check in checks if check.is_configured),
             waivers=self.waivers.plans(),
         )
 
 
-def store_of(settings: SuiteSettings, project: Project) -> GoldenStore:
-    return GoldenStore(project.settings.golden / settings.folder, project.root)
+AnySuite = Suite[SuiteSettings]
+
+
+def load_hooks(settings: SuiteSettings, project: Project, found: CaseCollector) -> None:
+    """Import the suite's hooks now, so that a broken one is a collection error."""
+    for hook in settings.hooks():
+        with found.catching_errors():
+            project.hook(hook)

@@ -1,1 +1,1 @@
-"""Other git revisions: their goldens, and their code run in a subprocess as the legacy side."""
+"""Building the cases from the code of an old git revision, in a subprocess."""

@@ -1,117 +1,143 @@
-"""The subprocess: it builds the new side of every case from an old revision's code, under today's settings."""
+"""The subprocess that builds each case from an old revision's code, with today's settings."""
 
 import pickle
 import sys
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from pytest_perfparity.core.errors import UserError, format_exception
-from pytest_perfparity.engine.project import MissingModule, Options, Project
+from pytest_perfparity.engine.options import UpdateOptions
+from pytest_perfparity.engine.project import MissingModule, Project
 from pytest_perfparity.engine.settings import Settings
 from pytest_perfparity.engine.skips import skip_reason
 from pytest_perfparity.engine.snapshot_suite import SnapshotSuite
-from pytest_perfparity.engine.suite_settings import SuiteSettings
+from pytest_perfparity.engine.suite_settings import SuiteSettings, hook_module
 from pytest_perfparity.goldens.store import case_name_of
-from pytest_perfparity.revision.builds import Builds, Request, SuiteBuilds
+from pytest_perfparity.revision.builds import BuildRequest, RevisionBuilds, SuiteBuilds
 from pytest_perfparity.revision.imports import ImportRedirect
-from pytest_perfparity.suites.recipes.settings import RecipeSettings
 from pytest_perfparity.suites.registry import find_suites
 from pytest_perfparity.suites.settings_file import load_settings
 
 
 def main(request_file: str, answer_file: str) -> None:
-    Path(answer_file).write_bytes(
-        pickle.dumps(build_all(pickle.loads(Path(request_file).read_bytes())))
-    )
+    request = pickle.loads(Path(request_file).read_bytes())
+    builds = build_revision(request)
+    Path(answer_file).write_bytes(pickle.dumps(builds))
 
 
-def build_all(request: Request) -> Builds:
-    todays = load_settings(request.settings_file)
-    suites = tuple(filter(None, (suite.new_side() for suite in todays.suites)))
-    hooks = [*filter(None, [todays.setup]), *(hook for suite in suites for hook in suite.hooks())]
-    redirect = ImportRedirect(
-        request.today,
-        request.then,
-        todays.root.resolve(),
-        {hook.partition(":")[0] for hook in hooks},
-    )
-    redirect.install([*map(str, todays.pythonpath), *request.search_path])
-    root = request.then / todays.root.resolve().relative_to(request.today)
-    root.mkdir(parents=True, exist_ok=True)
-    settings = replace(
-        todays,
-        file=root / todays.file.name,
-        golden=redirect.moved(todays.golden),
-        pythonpath=(),
-        suites=suites,
-    )
+def build_revision(request: BuildRequest) -> RevisionBuilds:
+    settings = _without_legacy_side(load_settings(request.settings_file))
+    root = settings.root.resolve()
+    redirect = ImportRedirect(request.worktree, request.old_checkout, root, _hook_modules(settings))
+    redirect.install([*map(str, settings.pythonpath), *request.import_path])
 
-    builds, project = Builds(), Project(settings, Options())
-    try:
-        project.open()
-        project.settings = _without_absent_modules(settings, project, redirect, request.then)
-        for name, suite in find_suites(project).items():
-            assert isinstance(suite, SnapshotSuite)
-            builds.suites[name] = _build_suite(suite, request)
-        project.close()
-    except UserError as error:
-        builds.fault = str(error)
-    redirect.note_changed_data()
-    if any(suite.snapshots for suite in builds.suites.values()):
-        redirect.note_if_all_borrowed(settings.golden)
-    builds.fault = redirect.faults[0] if redirect.faults else builds.fault
-    builds.borrowed = sorted(redirect.borrowed)
-    return builds
-
-
-def _without_absent_modules(
-    settings: Settings, project: Project, redirect: ImportRedirect, then: Path
-) -> Settings:
-    """A module that did not exist yet holds only new cases. One from outside the repository has no history."""
-
-    def existed(name: str) -> bool:
-        with suppress(BaseException):  # discovery meets any other failure again, and reports it
-            try:
-                module = project.import_module(name)
-            except MissingModule:
-                return False
-            places = getattr(module, "__path__", None) or [module.__file__]
-            if name not in redirect.borrowed and not any(
-                Path(place).is_relative_to(then) for place in places
-            ):
-                redirect.faults.append(
-                    f"{name} is not in this repository, so it would be compared with itself"
-                )
-        return name not in redirect.borrowed
-
-    return replace(
+    old_root = request.old_checkout / root.relative_to(request.worktree)
+    old_root.mkdir(parents=True, exist_ok=True)
+    old_settings = replace(
         settings,
-        suites=tuple(
-            replace(suite, modules=tuple(filter(existed, suite.modules)))
-            if isinstance(suite, RecipeSettings)
-            else suite
-            for suite in settings.suites
-        ),
+        file=old_root / settings.file.name,
+        golden=redirect.moved(settings.golden),
+        pythonpath=(),  # The redirect has already put these folders on the import path.
     )
+    builder = _RevisionBuilder(Project(old_settings, UpdateOptions()), redirect, request)
+    return builder.build()
 
 
-def _build_suite(suite: SnapshotSuite[SuiteSettings], request: Request) -> SuiteBuilds:
-    builds = SuiteBuilds(list(suite.cases), blind_spot="; ".join(suite.errors))
-    builds.lost = {case_name_of(name) for name in suite.store.others_than(builds.cases)}
-    for case in suite.cases:
-        if request.wanted is not None and (suite.name, case) not in request.wanted:
-            continue
+def _without_legacy_side(settings: Settings) -> Settings:
+    suites = []
+    for suite in settings.suites:
+        reduced = suite.for_old_revision()
+        if reduced:
+            suites.append(reduced)
+    return replace(settings, suites=tuple(suites))
+
+
+def _hook_modules(settings: Settings) -> set[str]:
+    modules = set()
+    if settings.setup:
+        modules.add(hook_module(settings.setup))
+    for suite in settings.suites:
+        modules.update(map(hook_module, suite.hooks()))
+    return modules
+
+
+class _RevisionBuilder:
+    def __init__(self, project: Project, redirect: ImportRedirect, request: BuildRequest) -> None:
+        self._project = project
+        self._redirect = redirect
+        self._request = request
+
+    def build(self) -> RevisionBuilds:
+        suite_builds = {}
+        error = ""
+        try:
+            self._project.open()
+            for name, suite in find_suites(self._project, self._existing_suites()).items():
+                assert isinstance(suite, SnapshotSuite), "others have no old revision"
+                suite_builds[name] = self._build_suite(suite)
+            self._project.close()
+        except UserError as failure:
+            error = str(failure)
+
+        self._redirect.note_changed_data()
+        if any(builds.snapshots for builds in suite_builds.values()):
+            self._redirect.note_if_all_borrowed(self._project.settings.golden)
+        if self._redirect.faults:
+            error = self._redirect.faults[0]
+        return RevisionBuilds(
+            label=self._request.label,
+            suites=suite_builds,
+            borrowed_modules=sorted(self._redirect.borrowed),
+            error=error,
+        )
+
+    def _existing_suites(self) -> list[SuiteSettings]:
+        """Leave out the modules that did not exist yet. All their cases are new."""
+        return [suite.keep_modules(self._module_existed) for suite in self._project.settings.suites]
+
+    def _module_existed(self, name: str) -> bool:
+        try:
+            module = self._project.import_module(name)
+        except MissingModule:
+            return False
+        except BaseException:  # Discovery meets this failure again, and reports it.
+            return name not in self._redirect.borrowed
+        if name in self._redirect.borrowed:
+            return False
+
+        places = getattr(module, "__path__", None) or [getattr(module, "__file__", None) or ""]
+        if not any(Path(place).is_relative_to(self._request.old_checkout) for place in places):
+            self._redirect.faults.append(
+                f"{name} is not in this repository, so it would be compared with itself"
+            )
+        return True
+
+    def _build_suite(self, suite: SnapshotSuite[SuiteSettings]) -> SuiteBuilds:
+        cases = list(suite.cases)
+        builds = SuiteBuilds(
+            cases=cases,
+            discovery_error="; ".join(suite.found.errors),
+            not_found=set(map(case_name_of, suite.store.others_than(cases))),
+        )
+        wanted = self._request.wanted
+        for case in cases:
+            if wanted is None or (suite.name, case) in wanted:
+                self._build_case(suite, case, builds)
+        return builds
+
+    def _build_case(
+        self, suite: SnapshotSuite[SuiteSettings], case: str, builds: SuiteBuilds
+    ) -> None:
         try:
             builds.add(case, suite.new_snapshot(case))
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            if (reason := skip_reason(error, suite.skips, case)) is not None:
-                builds.skips[case] = reason
+            reason = skip_reason(error, suite.skip_entries, case)
+            if reason is None:
+                builds.errors[case] = self._project.secrets.scrub(format_exception(error))
             else:
-                builds.errors[case] = suite.project.secrets.scrub(format_exception(error))
-    return builds
+                builds.skips[case] = reason
 
 
 if __name__ == "__main__":

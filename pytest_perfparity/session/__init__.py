@@ -1,1 +1,1 @@
-"""The gate inside a pytest session: its nodes, the run's tally, and the one writer of goldens."""
+"""The gate inside a pytest session: workers run the checks, and one controller reports them."""

@@ -1,153 +1,134 @@
-"""The part of the gate that runs once: it gathers results, decides the exit code and writes reports."""
+"""The plugin that exists once in a run. It gathers results, writes files and sets the exit code."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
 import pytest
 
-from pytest_perfparity.core.config_paths import PathGlobs, parse_path
 from pytest_perfparity.core.errors import UserError
-from pytest_perfparity.core.git import current_commit, folder_in_repository
-from pytest_perfparity.core.results import CheckId, Problem, Result, Status
+from pytest_perfparity.core.results import CheckId, Problem, ProblemKind, Result, Status
 from pytest_perfparity.engine.project import Project
-from pytest_perfparity.report.audit import audit
 from pytest_perfparity.report.files import write_report
 from pytest_perfparity.report.model import Report
 from pytest_perfparity.report.values import format_result
 from pytest_perfparity.session import transport
-from pytest_perfparity.session.golden_writer import Goldens
-from pytest_perfparity.session.worker import MARKER, WorkerPlugin
+from pytest_perfparity.session.golden_writer import GoldenWriter
+from pytest_perfparity.session.nodes import parse_node_id
+from pytest_perfparity.session.report_builder import ReportBuilder
+from pytest_perfparity.session.transport import CollectionResult
+from pytest_perfparity.session.worker import WorkerPlugin
+
+_SUCCESSFUL_EXITS = (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED)
 
 
 class ControllerPlugin:
+    """Receives each check's output on pytest's report, from this process or an xdist worker."""
+
     def __init__(
         self,
         project: Project,
-        collection: WorkerPlugin,
+        node_id: str,
+        local_worker: WorkerPlugin,
+        report_builder: ReportBuilder,
         report_paths: list[Path],
-        command: str,
-        additions: list[Callable[[Report], None]],
     ) -> None:
         self._project = project
-        self._collection = collection
+        self._node_id = node_id
+        self._local_worker = local_worker
+        self._report_builder = report_builder
         self._report_paths = report_paths
-        self._command = command
-        self._additions = additions
-        self._goldens = Goldens(project)
+        self._golden_writer = GoldenWriter(project)
         self._results: dict[CheckId, Result] = {}
-        self._from_workers: list[str] = []
+        self._collections_from_workers: list[str] = []
+        #: None until the session has finished.
         self.report: Report | None = None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
-        # A wrapper, so that the terminal and JUnit see a check whose golden could not be written as failed.
-        if result := self._result_in(report):
-            earlier = self._results.get(result.id)
-            if (
-                earlier is None or not earlier.status.fails
-            ):  # `--dist each` runs a check on every worker
-                self._results[result.id] = result
+        # As a wrapper this runs first, so the terminal and JUnit see a failed write as a failure.
+        result = self._take_result(report)
+        if result:
+            self._record(result)
             if result.status.fails and not report.failed:
-                report.outcome, report.longrepr = "failed", format_result(result)
+                report.outcome = "failed"
+                report.longrepr = format_result(result)
                 vars(report).pop("wasxfail", None)
         return (yield)
 
-    def _result_in(self, report: pytest.TestReport) -> Result | None:
-        if outcome := transport.detach(report):
-            return (
-                self._goldens.write(outcome.result, outcome.golden)
-                if outcome.golden
-                else outcome.result
-            )
-        if not report.failed or not report.nodeid.startswith(self._collection.node_id + "::"):
+    def _take_result(self, report: pytest.TestReport) -> Result | None:
+        output = transport.detach(report)
+        if output is None:
+            return self._result_of_crash(report)
+        if output.golden is None:
+            return output.result
+        return self._golden_writer.write(output.result, output.golden)
+
+    def _result_of_crash(self, report: pytest.TestReport) -> Result | None:
+        """Return an error for a check whose worker crashed, or that another plugin failed."""
+        if not report.failed:
             return None
-        # The check gave no result: its worker crashed, or another plugin failed it.
-        suite, _, rest = report.nodeid.removeprefix(self._collection.node_id + "::").partition("::")
-        case, _, check = rest.rpartition("::")
-        message = self._project.secrets.scrub(report.longreprtext.strip().rpartition("\n")[2])
-        return Result(suite, case, check, Status.ERROR, message)
+        check_id = parse_node_id(report.nodeid, self._node_id)
+        if check_id is None:
+            return None
+        last_line = report.longreprtext.strip().rpartition("\n")[2]
+        message = self._project.secrets.scrub(last_line)
+        return Result(check_id.suite, check_id.case, check_id.check, Status.ERROR, message)
+
+    def _record(self, result: Result) -> None:
+        # `--dist each` runs a check on every worker, and a pass must not hide a failure.
+        earlier = self._results.get(result.id)
+        if earlier is None or not earlier.status.fails:
+            self._results[result.id] = result
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        findings = getattr(node, "workeroutput", {}).get(transport.KEY)
-        if findings and findings not in self._from_workers:
-            self._from_workers.append(findings)
+        collection = getattr(node, "workeroutput", {}).get(transport.KEY)
+        if collection and collection not in self._collections_from_workers:
+            self._collections_from_workers.append(collection)
 
     @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        self.report = report = self._assemble()
-        if not session.config.option.collectonly:
-            self._goldens.tidy(report)
-            for add_to in self._additions:
-                add_to(report)
-            report.notes += self._idle_accepts(report)
-            report.problems += audit(report) + _dropped_by_marks(
-                report, session.config.option.markexpr
-            )
+        collected = self._collection_result()
+        if session.config.option.collectonly:
+            report = self._report_builder.for_collection_only(collected)
+        else:
+            results = list(self._results.values())
+            cleanup = self._golden_writer.clean_up(collected.suites, results)
+            report = self._report_builder.for_run(collected, results, cleanup)
+
         for path in self._report_paths:
             try:
                 write_report(report, path)
             except UserError as error:
-                report.problems.append(Problem("report", str(error)))
-        if report.failed and session.exitstatus in (
-            pytest.ExitCode.OK,
-            pytest.ExitCode.NO_TESTS_COLLECTED,
-        ):
+                report = report.with_problems([Problem(ProblemKind.REPORT, str(error))])
+        self.report = report
+        if report.failed and session.exitstatus in _SUCCESSFUL_EXITS:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
-    def _idle_accepts(self, report: Report) -> list[str]:
-        taken = {difference.path for result in report.results for difference in result.accepted}
-        globs = PathGlobs(self._project.options.accept)
-        used = {glob for path in taken for glob in globs.covering(parse_path(path))}
-        return [
-            f"--perfparity-accept={glob} matched no change"
-            for glob in self._project.options.accept
-            if glob not in used
-        ]
-
-    def _assemble(self) -> Report:
-        local = self._collection.findings
-        findings = (
-            [local] if local else list(map(transport.CollectionResult.loads, self._from_workers))
-        )
-        problems = list(dict.fromkeys(problem for found in findings for problem in found.problems))
-        if not findings:
-            problems.append(
-                Problem("collection", "the run ended before the gate's cases were known")
-            )
-        elif (
-            len(
-                {
-                    tuple(check for suite in found.suites for check in suite.check_ids())
-                    for found in findings
-                }
-            )
-            > 1
-        ):
-            problems.append(
-                Problem(
-                    "collection", "the workers found different cases; give them the same checkout"
-                )
-            )
-        suites = (
-            findings[0].suites
-            if findings and not any(p.kind == "collection" for p in problems)
-            else []
-        )
-        report = Report(suites, list(self._results.values()), problems, command=self._command)
-        report.commit = current_commit(self._project.root) if self._report_paths else None
-        report.root = folder_in_repository(self._project.root)
-        report.sort()
-        return report
+    def _collection_result(self) -> CollectionResult:
+        local = self._local_worker.collection_result()
+        if local:
+            return _combine([local])
+        return _combine(list(map(CollectionResult.loads, self._collections_from_workers)))
 
 
-def _dropped_by_marks(report: Report, marks: str) -> list[Problem]:
-    """A `-m unit` in `addopts` would else turn the gate off for good, with exit code 0."""
-    if not marks or MARKER in marks or report.results or not report.suites:
-        return []
-    return [
-        Problem(
-            "idle-check", f"-m {marks!r} deselected every check; make it -m '({marks}) or {MARKER}'"
-        )
-    ]
+def _combine(collections: list[CollectionResult]) -> CollectionResult:
+    """Merge what the workers found. After any collection problem no suite counts as known."""
+    problems = []
+    distinct_plans = set()
+    for collection in collections:
+        problems.extend(collection.problems)
+        distinct_plans.add(tuple(collection.check_ids()))
+    problems = list(dict.fromkeys(problems))
+
+    if not collections:
+        message = "the run ended before the gate's cases were known"
+        problems.append(Problem(ProblemKind.COLLECTION, message))
+    elif len(distinct_plans) > 1:
+        message = "the workers found different cases; give them the same checkout"
+        problems.append(Problem(ProblemKind.COLLECTION, message))
+
+    if any(problem.kind == ProblemKind.COLLECTION for problem in problems):
+        return CollectionResult(problems=problems)
+    return CollectionResult(collections[0].suites, problems)

@@ -1,4 +1,4 @@
-"""`--perfparity-legacy-ref`: when the old revision is built, and how its results reach the checks."""
+"""`--perfparity-legacy-ref`: when the old revision is built, and how the checks get its configs."""
 
 import pickle
 from typing import Any
@@ -6,72 +6,56 @@ from typing import Any
 import pytest
 
 from pytest_perfparity.core.errors import UserError
-from pytest_perfparity.core.results import Problem, Status
-from pytest_perfparity.core.wording import comma_list
-from pytest_perfparity.engine.project import Project
-from pytest_perfparity.report.model import Report
-from pytest_perfparity.revision.builds import Builds
+from pytest_perfparity.core.results import LEGACY_CHECK
+from pytest_perfparity.engine.settings import Settings
+from pytest_perfparity.revision.builds import RevisionBuilds
 from pytest_perfparity.revision.revision import Revision
+from pytest_perfparity.session.compat import is_xdist_worker, worker_input
 from pytest_perfparity.session.nodes import CheckItem
 from pytest_perfparity.snapshot.capture import Snapshot
 
-_KEY = "perfparity_revision"
+_WORKER_INPUT_KEY = "perfparity_revision"
 
 
-class LegacyRef:
-    def __init__(self, config: pytest.Config, project: Project, ref: str) -> None:
+class LegacyRefPlugin:
+    """Builds the revision once, as soon as it is known which cases are needed."""
+
+    def __init__(self, config: pytest.Config, settings: Settings, ref: str) -> None:
         self._config = config
-        self._builds: Builds | None = None
-        if hasattr(config, "workerinput"):
-            self._builds = pickle.loads(config.workerinput[_KEY])
+        self._revision: Revision | None = None
+        #: None until the revision is built, and for good if no `legacy` check is selected.
+        self.builds: RevisionBuilds | None = None
+        if is_xdist_worker(config):
+            self.builds = pickle.loads(worker_input(config)[_WORKER_INPUT_KEY])
         else:
-            self._revision = Revision(project.settings, ref)
-        project.revision_snapshot = self._snapshot
+            self._revision = Revision(settings, ref)
 
-    def _snapshot(self, suite: str, case: str) -> Snapshot:
-        if self._builds is None:
+    def snapshot(self, suite: str, case: str) -> Snapshot:
+        if self.builds is None:
             raise UserError("the revision was not built")
-        return self._builds.snapshot(suite, case)
-
-    def _built(self, wanted: set[tuple[str, str]] | None) -> Builds:
-        if self._builds is None:
-            terminal: Any = self._config.pluginmanager.get_plugin("terminalreporter")
-            if terminal:
-                terminal.write_line(
-                    f"perfparity: building the legacy side at {self._revision.label}"
-                )
-            self._builds = self._revision.build(wanted)
-        return self._builds
+        return self.builds.snapshot(suite, case)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         # The xdist controller builds once for all workers, which may not share its disk.
-        node.workerinput[_KEY] = pickle.dumps(self._built(None))
+        self._build_once(wanted=None)
+        node.workerinput[_WORKER_INPUT_KEY] = pickle.dumps(self.builds)
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        checks = [item.check for item in session.items if isinstance(item, CheckItem)]
-        wanted = {(check.suite, check.case) for check in checks if check.check == "legacy"}
-        if wanted and not self._config.option.collectonly and not session.testsfailed:
-            self._built(wanted)
-
-    def add_to(self, report: Report) -> None:
-        if (builds := self._builds) is None:
+        if self._config.option.collectonly or session.testsfailed:
             return
-        report.legacy_ref = builds.label
-        if builds.borrowed:
-            report.notes.append(
-                f"Hooks taken from today, as they did not exist at {builds.label}: {comma_list(builds.borrowed)}"
-            )
-        for suite in report.suites:
-            known = {case.name for case in suite.cases}
-            then = builds.suites[suite.name].cases if suite.name in builds.suites else []
-            for name in (name for name in then if name not in known):
-                message = f"{suite.name}: {name} exists at {builds.label} and has no case now; restore it, or `exclude` it"
-                report.problems.append(Problem("dropped", message))
-        statuses = {result.status for result in report.results if result.check == "legacy"}
-        if statuses == {Status.SKIPPED} and not any(
-            check.check == "legacy" for check in report.missing()
-        ):
-            message = f"no case could be built at {builds.label}, so nothing was compared; is the code committed there?"
-            report.problems.append(Problem("idle-check", message))
+        wanted = set()
+        for item in session.items:
+            if isinstance(item, CheckItem) and item.check_id.check == LEGACY_CHECK:
+                wanted.add((item.check_id.suite, item.check_id.case))
+        if wanted:
+            self._build_once(wanted)
+
+    def _build_once(self, wanted: set[tuple[str, str]] | None) -> None:
+        if self.builds is not None or self._revision is None:
+            return
+        terminal: Any = self._config.pluginmanager.get_plugin("terminalreporter")
+        if terminal:
+            terminal.write_line(f"perfparity: building the legacy side at {self._revision.label}")
+        self.builds = self._revision.build(wanted)

@@ -1,6 +1,6 @@
 """The gate's pytest nodes: the settings file, and one item for each check."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,54 +9,85 @@ import pytest
 from pytest_perfparity.core.escaping import escape_for_terminal
 from pytest_perfparity.core.results import CheckId, Status
 from pytest_perfparity.engine.runner import CheckOutput, run_check
-from pytest_perfparity.engine.suite import Suite
-from pytest_perfparity.engine.suite_settings import SuiteSettings
+from pytest_perfparity.engine.suite import AnySuite
 from pytest_perfparity.report.values import format_result
+from pytest_perfparity.session.compat import skip_at_item
+
+#: The pytest mark that every check has.
+MARKER = "perfparity"
 
 
 class CheckFailed(Exception):
-    pass
-
-
-class SettingsFile(pytest.File):
-    suites: Mapping[str, Suite[SuiteSettings]]
-    checks: list[CheckId]
-    errors: list[str]
-
-    def collect(self) -> Iterator["CheckItem"]:
-        if self.errors:
-            raise self.CollectError(escape_for_terminal("\n".join(self.errors)))
-        for check in self.checks:
-            # Suites and cases are no collectors of their own: each would cost as much as a check.
-            name, suite = "::".join(check), self.suites[check.suite]
-            yield CheckItem.from_parent(
-                self, name=name, nodeid=f"{self.nodeid}::{name}", suite=suite, check=check
-            )
+    """Makes pytest count a check as failed. Its message is shown without a traceback."""
 
 
 class CheckItem(pytest.Item):
-    def __init__(self, *, suite: Suite[SuiteSettings], check: CheckId, **arguments: Any) -> None:
+    """One check of one case."""
+
+    def __init__(self, *, suite: AnySuite, check_id: CheckId, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.suite = suite
-        self.check = check
-        self.outcome: CheckOutput | None = None
+        self.check_id = check_id
+        self._output: CheckOutput | None = None
 
     def runtest(self) -> None:
-        self.outcome = run_check(self.suite, self.check.case, self.check.check)
-        result = self.outcome.result
+        self._output = run_check(self.suite, self.check_id.case, self.check_id.check)
+        result = self._output.result
         if result.status is Status.SKIPPED:
-            raise pytest.skip.Exception(
-                escape_for_terminal(result.message), _use_item_location=True
-            )
+            skip_at_item(escape_for_terminal(result.message))
         if result.status.fails:
             raise CheckFailed(format_result(result))
 
+    def take_output(self) -> CheckOutput | None:
+        """Return what the check gave, once. pytest keeps every item, and a golden is large."""
+        output = self._output
+        self._output = None
+        return output
+
     def repr_failure(self, excinfo: pytest.ExceptionInfo[BaseException], style: Any = None) -> Any:
-        return (
-            str(excinfo.value)
-            if excinfo.type is CheckFailed
-            else super().repr_failure(excinfo, style)
-        )
+        if excinfo.type is CheckFailed:
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
+
+
+class SettingsNode(pytest.File):
+    """The collector of all checks. Suites and cases are not collectors, as each would cost time."""
+
+    def __init__(
+        self,
+        *,
+        suites: Mapping[str, AnySuite],
+        check_ids: Sequence[CheckId],
+        errors: Sequence[str],
+        **arguments: Any,
+    ) -> None:
+        super().__init__(**arguments)
+        self._suites = suites
+        self._check_ids = check_ids
+        self._errors = errors
+
+    def collect(self) -> Iterator[CheckItem]:
+        if self._errors:
+            raise self.CollectError(escape_for_terminal("\n".join(self._errors)))
+        for check_id in self._check_ids:
+            name = "::".join(check_id)
+            yield CheckItem.from_parent(
+                self,
+                name=name,
+                nodeid=f"{self.nodeid}::{name}",
+                suite=self._suites[check_id.suite],
+                check_id=check_id,
+            )
+
+
+def parse_node_id(node_id: str, settings_node_id: str) -> CheckId | None:
+    """Return the check that a pytest node id names, or None if it names an ordinary test."""
+    prefix = f"{settings_node_id}::"
+    if not node_id.startswith(prefix):
+        return None
+    suite, _, rest = node_id.removeprefix(prefix).partition("::")
+    case, _, check = rest.rpartition("::")
+    return CheckId(suite, case, check)

@@ -1,46 +1,56 @@
 """What travels from the process that runs checks to the one that reports them.
 
-It is JSON text, which pytest-xdist carries whatever a user's strings hold.
+It travels as JSON text, which pytest-xdist can carry whatever a user's strings contain.
 """
 
 import json
 from dataclasses import dataclass, field
+from typing import Self
 
 import pytest
 
 from pytest_perfparity.core.plans import SuitePlan
-from pytest_perfparity.core.results import Problem, Result
+from pytest_perfparity.core.results import CheckId, Problem, Result
 from pytest_perfparity.engine.runner import CheckOutput
 
+#: Our attribute on pytest's reports, and our key in xdist's `workeroutput`.
 KEY = "perfparity"
 
 
-@dataclass
+@dataclass(frozen=True)
 class CollectionResult:
-    """What collection learnt. The xdist controller never collects, and gets this from its workers."""
+    """What collection found. The xdist controller never collects, and gets this from workers."""
 
     suites: list[SuitePlan] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
 
+    def check_ids(self) -> list[CheckId]:
+        ids = []
+        for suite in self.suites:
+            ids.extend(suite.check_ids())
+        return ids
+
     def dumps(self) -> str:
-        problems = [[problem.kind, problem.message] for problem in self.problems]
-        return json.dumps([[suite.to_json() for suite in self.suites], problems])
+        suites = [suite.to_json() for suite in self.suites]
+        problems = [problem.to_json() for problem in self.problems]
+        return json.dumps({"suites": suites, "problems": problems})
 
     @classmethod
-    def loads(cls, text: str) -> "CollectionResult":
-        suites, problems = json.loads(text)
+    def loads(cls, text: str) -> Self:
+        data = json.loads(text)
         return cls(
-            list(map(SuitePlan.from_json, suites)), [Problem(*problem) for problem in problems]
+            suites=list(map(SuitePlan.from_json, data["suites"])),
+            problems=list(map(Problem.from_json, data["problems"])),
         )
 
 
-def attach(report: pytest.TestReport, outcome: CheckOutput) -> None:
-    vars(report)[KEY] = [json.dumps(outcome.result.to_json()), outcome.golden]
+def attach(report: pytest.TestReport, output: CheckOutput) -> None:
+    vars(report)[KEY] = [json.dumps(output.result.to_json()), output.golden]
 
 
 def detach(report: pytest.TestReport) -> CheckOutput | None:
-    """Take the outcome off the report: pytest keeps every report, and a golden is large."""
+    """Take the output off the report, because pytest keeps every report and a golden is large."""
     if KEY not in vars(report):
         return None
-    result, golden = vars(report).pop(KEY)
-    return CheckOutput(Result.from_json(json.loads(result)), golden)
+    result_json, golden = vars(report).pop(KEY)
+    return CheckOutput(Result.from_json(json.loads(result_json)), golden)

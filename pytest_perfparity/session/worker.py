@@ -1,39 +1,54 @@
-"""The part of the gate that runs where tests run: it opens the project, adds the checks, and sends results."""
+"""The plugin in each process that runs tests. It opens the project, and adds the checks."""
 
 from collections.abc import Generator
+from dataclasses import dataclass, field, replace
 from warnings import WarningMessage
 
 import pytest
 
 from pytest_perfparity.core.errors import UserError
-from pytest_perfparity.core.results import CheckId, Problem
+from pytest_perfparity.core.results import CheckId, Problem, ProblemKind
 from pytest_perfparity.core.wording import closest_match, comma_list, pluralize
 from pytest_perfparity.engine.project import Project
-from pytest_perfparity.engine.runner import skipped
-from pytest_perfparity.engine.suite import Suite
-from pytest_perfparity.engine.suite_settings import SuiteSettings
+from pytest_perfparity.engine.runner import skip_check
+from pytest_perfparity.engine.suite import AnySuite
 from pytest_perfparity.session import transport
-from pytest_perfparity.session.nodes import CheckItem, SettingsFile
+from pytest_perfparity.session.compat import is_xdist_worker, worker_output
+from pytest_perfparity.session.nodes import MARKER, CheckItem, SettingsNode
+from pytest_perfparity.session.transport import CollectionResult
 from pytest_perfparity.snapshot.stubs import stubbed_modules
 from pytest_perfparity.suites.registry import find_suites
 
-MARKER = "perfparity"
+
+@dataclass(frozen=True)
+class _Collected:
+    result: CollectionResult
+    suites: dict[str, AnySuite] = field(default_factory=dict)
+    #: The reasons why no check can run.
+    errors: list[str] = field(default_factory=list)
 
 
 class WorkerPlugin:
+    """Collects and runs the checks. Without pytest-xdist it shares the controller's process."""
+
     def __init__(
         self, config: pytest.Config, project: Project, node_id: str, selection: list[str]
     ) -> None:
+        """`selection` holds the node ids on the command line, without the settings file's part."""
         self._config = config
         self._project = project
+        self._node_id = node_id
         self._selection = selection
-        self._suites: dict[str, Suite[SuiteSettings]] = {}
-        self._errors: list[str] = []
-        self._checks: list[CheckId] = []
-        self.node_id = node_id
+        self._collected: _Collected | None = None
+        self._teardown_problems: list[Problem] = []
         config.addinivalue_line("markers", f"{MARKER}: a check of the perfparity gate")
-        #: None in a process that has not collected, such as the xdist controller.
-        self.findings: transport.CollectionResult | None = None
+
+    def collection_result(self) -> CollectionResult | None:
+        """Return None in a process that has not collected, such as the xdist controller."""
+        if self._collected is None:
+            return None
+        result = self._collected.result
+        return replace(result, problems=result.problems + self._teardown_problems)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_make_collect_report(
@@ -41,60 +56,76 @@ class WorkerPlugin:
     ) -> Generator[None, pytest.CollectReport, pytest.CollectReport]:
         if not isinstance(collector, pytest.Session):
             return (yield)
-        if self.findings is None:
-            self._find()
+        # This comes first, so that `env` and `setup` apply before any test module is imported.
+        if self._collected is None:
+            self._collected = self._collect()
+        check_ids = self._select(self._collected)
+
         report = yield
-        node = SettingsFile.from_parent(
-            collector, path=self._project.settings.file, nodeid=self.node_id
+        node = SettingsNode.from_parent(
+            collector,
+            path=self._project.settings.file,
+            nodeid=self._node_id,
+            suites=self._collected.suites,
+            check_ids=check_ids,
+            errors=self._collected.errors,
         )
-        node.suites, node.checks, node.errors = self._suites, self._checks, self._errors
         node.add_marker(MARKER)
         report.result.append(node)
         return report
 
-    def _find(self) -> None:
-        self.findings = findings = transport.CollectionResult()
+    def _collect(self) -> _Collected:
         try:
             self._project.open()
-            self._suites = find_suites(self._project)
-            self._errors = list(
-                dict.fromkeys(
-                    error for suite in self._suites.values() for error in suite.collection_errors()
-                )
-            )
+            suites = find_suites(self._project, self._project.settings.suites)
         except UserError as error:
-            self._errors = [str(error)]
-        if self._errors:
-            self._errors = [self._project.secrets.scrub(error) for error in self._errors]
-            findings.problems += [Problem("collection", error) for error in self._errors]
-            return
-        findings.suites += [suite.plan() for suite in self._suites.values()]
-        findings.problems += [
-            problem for suite in self._suites.values() for problem in suite.problems
-        ]
-        self._checks = self._selected(
-            [check for suite in findings.suites for check in suite.check_ids()]
-        )
+            return self._failed_collection([str(error)])
 
-    def _selected(self, checks: list[CheckId]) -> list[CheckId]:
-        if not self._selection:
-            return checks
-        names = {check: {"::".join(check[:parts]) for parts in (1, 2, 3)} for check in checks}
-        known = {name for of_check in names.values() for name in of_check}
-        for name in set(self._selection) - known:
-            hint = f"did you mean {closest_match(name, known)}?"
-            raise pytest.UsageError(f"perfparity: not found: {self.node_id}::{name}; {hint}")
-        wanted = set(self._selection)
-        return [check for check in checks if names[check] & wanted]
+        errors = []
+        problems = []
+        for suite in suites.values():
+            errors.extend(suite.collection_errors())
+            problems.extend(suite.found.problems)
+        if errors:
+            return self._failed_collection(errors)
+        plans = [suite.plan() for suite in suites.values()]
+        return _Collected(CollectionResult(plans, problems), suites)
+
+    def _failed_collection(self, errors: list[str]) -> _Collected:
+        messages = [self._project.secrets.scrub(error) for error in dict.fromkeys(errors)]
+        problems = [Problem(ProblemKind.COLLECTION, message) for message in messages]
+        return _Collected(CollectionResult(problems=problems), errors=messages)
+
+    def _select(self, collected: _Collected) -> list[CheckId]:
+        """Return the checks that the command line names, or all if it names none."""
+        check_ids = collected.result.check_ids()
+        if not self._selection or collected.errors:
+            return check_ids
+
+        selected = []
+        known_names: set[str] = set()
+        for check_id in check_ids:
+            names = _selecting_names(check_id)
+            known_names.update(names)
+            if not names.isdisjoint(self._selection):
+                selected.append(check_id)
+        for name in self._selection:
+            if name not in known_names:
+                hint = f"did you mean {closest_match(name, known_names)}?"
+                raise pytest.UsageError(f"perfparity: not found: {self._node_id}::{name}; {hint}")
+        return selected
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:
-        ordinary = sum(not isinstance(item, CheckItem) for item in session.items)
-        if ordinary and (stubs := stubbed_modules()):
-            message = (
-                f"perfparity: the stubs for {comma_list(stubs)} also hold for {pluralize(ordinary, 'ordinary test')} "
-                "in this run; run the gate apart, with --perfparity-only"
-            )
-            self._config.issue_config_time_warning(pytest.PytestWarning(message), stacklevel=2)
+        ordinary_tests = [item for item in session.items if not isinstance(item, CheckItem)]
+        stubs = stubbed_modules()
+        if not ordinary_tests or not stubs:
+            return
+        warning = pytest.PytestWarning(
+            f"perfparity: the stubs for {comma_list(stubs)} also hold for "
+            f"{pluralize(len(ordinary_tests), 'ordinary test')} in this run; "
+            "run the gate separately, with --perfparity-only"
+        )
+        self._config.issue_config_time_warning(warning, stacklevel=2)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(
@@ -103,34 +134,45 @@ class WorkerPlugin:
         report = yield
         if not isinstance(item, CheckItem):
             return report
-        outcome, item.outcome = item.outcome, None
-        if outcome is None and report.skipped:  # by a mark or another plugin, before the check ran
-            reason = (
-                report.longrepr[2]
-                if isinstance(report.longrepr, tuple)
-                else "marked as an expected failure"
-            )
-            outcome = skipped(item.suite, item.check.case, item.check.check, reason)
-        if outcome is not None:
-            transport.attach(report, outcome)
+        output = item.take_output()
+        if output is None and report.skipped:
+            # A mark or another plugin skipped the check before it ran.
+            check_id = item.check_id
+            output = skip_check(item.suite, check_id.case, check_id.check, _skip_reason(report))
+        if output is not None:
+            transport.attach(report, output)
         return report
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_warning_recorded(self, warning_message: WarningMessage, nodeid: str) -> None:
+        """Hide secrets in the warnings that imports and builders raise."""
+        file_id = nodeid.partition("::")[0]
+        if file_id not in ("", self._node_id):
+            return
         text = str(warning_message.message)
-        if (
-            nodeid.partition("::")[0] in ("", self.node_id)
-            and (safe := self._project.secrets.scrub(text)) != text
-        ):
-            warning_message.message = safe
+        scrubbed = self._project.secrets.scrub(text)
+        if scrubbed != text:
+            warning_message.message = scrubbed
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:
-        if self.findings is None:
-            return
         try:
             self._project.close()
         except UserError as error:
-            self.findings.problems.append(Problem("teardown", str(error)))
-        if hasattr(self._config, "workeroutput"):
-            self._config.workeroutput[transport.KEY] = self.findings.dumps()
+            self._teardown_problems.append(Problem(ProblemKind.TEARDOWN, str(error)))
+        result = self.collection_result()
+        if result and is_xdist_worker(self._config):
+            worker_output(self._config)[transport.KEY] = result.dumps()
+
+
+def _selecting_names(check_id: CheckId) -> set[str]:
+    """Return the node ids that select this check: its suite's, its case's and its own."""
+    case_id = f"{check_id.suite}::{check_id.case}"
+    return {check_id.suite, case_id, f"{case_id}::{check_id.check}"}
+
+
+def _skip_reason(report: pytest.TestReport) -> str:
+    if isinstance(report.longrepr, tuple):
+        _file, _line, reason = report.longrepr
+        return reason
+    return "marked as an expected failure"

@@ -1,1 +1,1 @@
-"""The settings file, validated in full before any of the user's code is imported."""
+"""One folder for each kind of suite, with its settings, its cases and its checks."""

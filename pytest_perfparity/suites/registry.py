@@ -1,31 +1,33 @@
-"""From settings to suites that have found their cases."""
+"""The kinds of suite that the settings can hold. To add one, list it here."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import Any
 
-from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.engine.project import Project
-from pytest_perfparity.engine.suite import Suite
+from pytest_perfparity.engine.suite import AnySuite, Suite
 from pytest_perfparity.engine.suite_settings import SuiteSettings
+from pytest_perfparity.suites.flops.settings import FlopSettings
 from pytest_perfparity.suites.flops.suite import FlopSuite
+from pytest_perfparity.suites.recipes.settings import RecipeSettings
 from pytest_perfparity.suites.recipes.suite import RecipeSuite
+from pytest_perfparity.suites.runs.settings import RunSettings
 from pytest_perfparity.suites.runs.suite import RunSuite
 
-SUITE_TYPES: Mapping[str, Callable[[Any, Project], Suite[SuiteSettings]]] = MappingProxyType(
-    {"recipes": RecipeSuite, "flops": FlopSuite, "runs": RunSuite}
+#: Suites are read and found in this order, so a later kind may refer to an earlier one.
+SUITE_TYPES: Mapping[type[SuiteSettings], type[Suite[Any]]] = MappingProxyType(
+    {
+        RecipeSettings: RecipeSuite,
+        FlopSettings: FlopSuite,
+        RunSettings: RunSuite,
+    }
 )
 
 
-def find_suites(project: Project) -> dict[str, Suite[SuiteSettings]]:
-    """Every suite of an opened project. What went wrong is in each suite's `errors`."""
-    suites: dict[str, Suite[SuiteSettings]] = {}
-    for settings in project.settings.suites:
-        suite = SUITE_TYPES[settings.kind](settings, project)
-        suite.load_hooks()
-        try:
-            suite.find_cases(suites)
-        except UserError as error:
-            suite.errors.append(str(error))
-        suites[suite.name] = suite
+def find_suites(project: Project, suite_settings: Iterable[SuiteSettings]) -> dict[str, AnySuite]:
+    """Find the cases of these suites in an opened project. Each suite keeps its own errors."""
+    suites: dict[str, AnySuite] = {}
+    for settings in suite_settings:
+        suite_type = SUITE_TYPES[type(settings)]
+        suites[settings.name] = suite_type.find(settings, project, suites)
     return suites

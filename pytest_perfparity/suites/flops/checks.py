@@ -1,10 +1,9 @@
 """The checks of a flops suite that need no golden. To add one, list it here."""
 
-from collections.abc import Callable, Mapping
-from types import MappingProxyType
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from pytest_perfparity.engine.suite import Verdict
+from pytest_perfparity.engine.verdict import Verdict
 from pytest_perfparity.suites.flops import laws
 from pytest_perfparity.suites.flops.accounting import check_accounting
 from pytest_perfparity.suites.flops.calculator import FlopContext
@@ -12,20 +11,39 @@ from pytest_perfparity.suites.flops.reference import check_reference
 from pytest_perfparity.training.workload import Workload
 
 
-class Check(NamedTuple):
+def _every_workload(workload: Workload) -> bool:
+    return True
+
+
+def _is_timed(workload: Workload) -> bool:
+    return workload.step_time is not None
+
+
+def _is_packed(workload: Workload) -> bool:
+    return workload.packs is not None
+
+
+def _uses_lora(workload: Workload) -> bool:
+    return workload.lora is not None
+
+
+@dataclass(frozen=True)
+class WorkloadCheck:
+    """A check that calls the user's calculator on a case's workload, or on variants of it."""
+
+    name: str
     run: Callable[[FlopContext], Verdict]
-    applies: Callable[[Workload], object] = lambda _: True
-    #: Runs only where the settings ask for it.
-    opt_in: bool = True
+    applies: Callable[[Workload], bool] = _every_workload
 
 
-CHECKS: Mapping[str, Check] = MappingProxyType(
-    {
-        "reference": Check(check_reference),
-        "accounting": Check(check_accounting, lambda workload: workload.step_time, opt_in=False),
-        "layout": Check(laws.check_layout),
-        "packing": Check(laws.check_packing, lambda workload: workload.packs),
-        "sensitivity": Check(laws.check_sensitivity),
-        "lora": Check(laws.check_lora, lambda workload: workload.lora),
-    }
+#: It runs if the suite has a `convention`.
+REFERENCE = WorkloadCheck("reference", check_reference)
+#: It needs no setting.
+ACCOUNTING = WorkloadCheck("accounting", check_accounting, applies=_is_timed)
+#: Each runs if the suite's `laws` name it.
+LAWS = (
+    WorkloadCheck("layout", laws.check_layout),
+    WorkloadCheck("packing", laws.check_packing, applies=_is_packed),
+    WorkloadCheck("sensitivity", laws.check_sensitivity),
+    WorkloadCheck("lora", laws.check_lora, applies=_uses_lora),
 )

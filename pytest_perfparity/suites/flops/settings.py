@@ -1,16 +1,21 @@
 """The settings of a flops suite."""
 
 from dataclasses import dataclass, replace
+from typing import Self
 
 from pytest_perfparity.core.files.table import Table
+from pytest_perfparity.core.results import LEGACY_CHECK
+from pytest_perfparity.core.suite_kinds import FLOPS
 from pytest_perfparity.core.wording import did_you_mean
 from pytest_perfparity.engine.suite_settings import (
     COMMON_KEYS,
+    ReadContext,
     SuiteSettings,
     read_common,
     read_hook,
 )
 from pytest_perfparity.frameworks.conventions import CONVENTIONS
+from pytest_perfparity.suites.recipes.settings import RecipeSettings
 from pytest_perfparity.training.conventions import Convention, read_convention
 
 KEYS = (
@@ -28,7 +33,10 @@ LAWS = ("layout", "packing", "sensitivity", "lora")
 
 @dataclass(frozen=True)
 class FlopSettings(SuiteSettings):
-    kind = "flops"
+    """A `[flops.NAME]` table. docs/reference.md describes its keys."""
+
+    kind = FLOPS
+
     configs: tuple[str, ...]
     from_recipes: str | None
     describe: str | None
@@ -38,47 +46,67 @@ class FlopSettings(SuiteSettings):
     reference_tolerance: float
     laws: tuple[str, ...]
 
+    @classmethod
+    def read(cls, name: str, table: Table, context: ReadContext) -> Self:
+        table.allow(*KEYS, *COMMON_KEYS)
+        _validate_source(table)
+        table.require("new", 'new = "hooks:new_flops"')
+        laws = _read_laws(table)
+        _validate_dependent_keys(table, laws)
+        return cls(
+            name=name,
+            common=read_common(table, [LEGACY_CHECK, "reference", "accounting", *LAWS]),
+            configs=table.one_or_more("configs"),
+            from_recipes=_read_from_recipes(table, context),
+            describe=read_hook(table, "describe"),
+            new=read_hook(table, "new") or "",
+            legacy=read_hook(table, "legacy"),
+            convention=read_convention(table, CONVENTIONS),
+            reference_tolerance=table.fraction("reference_tolerance", 1e-4),
+            laws=laws,
+        )
+
     def hooks(self) -> list[str]:
         return [hook for hook in (self.describe, self.new, self.legacy) if hook]
 
-    def new_side(self) -> "FlopSettings":
+    def for_old_revision(self) -> Self:
         return replace(self, legacy=None)
 
 
-def read_flops(name: str, table: Table) -> FlopSettings:
-    table.allow(*KEYS, *COMMON_KEYS)
-    if ("configs" in table) == ("from_recipes" in table):
+def _validate_source(table: Table) -> None:
+    has_configs = "configs" in table
+    has_recipes = "from_recipes" in table
+    if has_configs == has_recipes:
         raise table.error(
             "",
             'needs one of `configs` (such as "flops/*.yaml") and `from_recipes` (a suite\'s name)',
         )
-    if "describe" in table and "configs" in table:
+    if has_configs and "describe" in table:
         raise table.error("describe", "goes with `from_recipes`; a FLOP config describes itself")
-    table.require("new", 'new = "hooks:new_flops"')
-    for law in table.texts("laws"):
+
+
+def _read_laws(table: Table) -> tuple[str, ...]:
+    laws = table.texts("laws")
+    for law in laws:
         if law not in LAWS:
             raise table.error("laws", f"unknown law {law!r}; {did_you_mean(law, LAWS)}")
-    if (
-        "from_recipes" in table
-        and "describe" not in table
-        and ("convention" in table or table.texts("laws"))
-    ):
-        raise table.error(
-            "describe", "is missing; `convention` and `laws` need it to know each recipe's model"
-        )
+    return laws
+
+
+def _validate_dependent_keys(table: Table, laws: tuple[str, ...]) -> None:
+    needs_workloads = "convention" in table or len(laws) > 0
+    if needs_workloads and "from_recipes" in table and "describe" not in table:
+        cause = "is missing; `convention` and `laws` need it to know each recipe's model"
+        raise table.error("describe", cause)
     if "reference_tolerance" in table and "convention" not in table:
-        raise table.error(
-            "reference_tolerance", 'has no effect without a `convention`, such as "megatron-lm"'
-        )
-    return FlopSettings(
-        name,
-        read_common(table, ["legacy", "reference", "accounting", *LAWS]),
-        configs=table.one_or_more("configs"),
-        from_recipes=table.text("from_recipes", None),
-        describe=read_hook(table, "describe"),
-        new=read_hook(table, "new") or "",
-        legacy=read_hook(table, "legacy"),
-        convention=read_convention(table, CONVENTIONS),
-        reference_tolerance=table.fraction("reference_tolerance", 1e-4),
-        laws=tuple(law for law in LAWS if law in table.texts("laws")),
-    )
+        cause = 'has no effect without a `convention`, such as "megatron-lm"'
+        raise table.error("reference_tolerance", cause)
+
+
+def _read_from_recipes(table: Table, context: ReadContext) -> str | None:
+    name = table.text("from_recipes", None)
+    known = [suite.name for suite in context.earlier if isinstance(suite, RecipeSettings)]
+    if name is None or name in known:
+        return name
+    hint = did_you_mean(name, known) if known else "define one"
+    raise table.error("from_recipes", f"no recipes suite is called {name!r}; {hint}")

@@ -1,17 +1,21 @@
-"""A flops suite: its cases, from FLOP configs or from recipes, and their checks."""
+"""A flops suite: its cases, which come from FLOP configs or from recipes, and their checks."""
 
 from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
+from typing import Self
 
 from pytest_perfparity.core.files.table import Table
 from pytest_perfparity.core.results import Status
+from pytest_perfparity.engine.case_collector import CaseCollector
 from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.snapshot_suite import SnapshotSuite
-from pytest_perfparity.engine.suite import Suite, Verdict
-from pytest_perfparity.engine.suite_settings import SuiteSettings
+from pytest_perfparity.engine.suite import AnySuite, Check, load_hooks
+from pytest_perfparity.engine.suite_settings import SkipEntry
+from pytest_perfparity.engine.verdict import Verdict
 from pytest_perfparity.suites.flops.calculator import Calculator, FlopContext, Outputs
 from pytest_perfparity.suites.flops.case import FlopCase
-from pytest_perfparity.suites.flops.checks import CHECKS
+from pytest_perfparity.suites.flops.checks import ACCOUNTING, LAWS, REFERENCE, WorkloadCheck
 from pytest_perfparity.suites.flops.configs import read_config
 from pytest_perfparity.suites.flops.settings import FlopSettings
 from pytest_perfparity.suites.recipes.suite import RecipeSuite
@@ -20,110 +24,158 @@ from pytest_perfparity.training.workload import WORKLOAD_KEYS, Workload, read_mo
 
 
 class FlopSuite(SnapshotSuite[FlopSettings]):
+    """Each case is a workload, and the value under test is what the calculator makes of it."""
+
     # Two spellings of one formula round differently.
     default_tolerance = 1e-9
 
-    def __init__(self, settings: FlopSettings, project: Project) -> None:
-        super().__init__(settings, project)
-        self._workloads: dict[str, Workload] = {}
-        self._recipes: RecipeSuite | None = None
+    def __init__(
+        self,
+        settings: FlopSettings,
+        project: Project,
+        found: CaseCollector,
+        workloads: Mapping[str, Workload],
+        recipes: RecipeSuite | None,
+    ) -> None:
+        super().__init__(settings, project, found)
+        self._recipes = recipes
+        # With `from_recipes` it starts empty, and fills as the `describe` hook is called.
+        self._workloads = dict(workloads)
+        self._undescribable: set[str] = set()
 
-    def find_cases(self, earlier: Mapping[str, Suite[SuiteSettings]]) -> None:
-        if isinstance(recipes := earlier.get(self.settings.from_recipes or ""), RecipeSuite):
-            self._find_in_recipes(recipes)
-        else:
-            self._find_in_configs()
+    @classmethod
+    def find(
+        cls, settings: FlopSettings, project: Project, earlier: Mapping[str, AnySuite]
+    ) -> Self:
+        found = CaseCollector(settings.common)
+        load_hooks(settings, project, found)
+        if settings.from_recipes:
+            recipes = earlier[settings.from_recipes]
+            assert isinstance(recipes, RecipeSuite), "the settings allow no other kind"
+            _add_recipe_cases(recipes, found)
+            return cls(settings, project, found, workloads={}, recipes=recipes)
+
+        for glob in settings.configs:
+            if not project.files([glob]):
+                found.errors.append(
+                    f"suite {settings.name} has no case from `configs`: no file matches {glob}"
+                )
+        workloads: dict[str, Workload] = {}
+        with found.catching_errors():
+            for path in project.files(settings.configs):
+                workloads |= _add_config_cases(path, project.relative(path), found)
+        return cls(settings, project, found, workloads, recipes=None)
+
+    @property
+    def skip_entries(self) -> tuple[SkipEntry, ...]:
+        if self._recipes:
+            # A recipe that cannot be built there cannot be built here either.
+            return self.settings.common.skip + self._recipes.skip_entries
+        return self.settings.common.skip
 
     def no_cases_hint(self) -> str:
         if self._recipes:
             return f"suite {self._recipes.name} gave it none"
         return f"no file matches {', '.join(self.settings.configs)}"
 
-    def _find_in_recipes(self, recipes: RecipeSuite) -> None:
-        self._recipes = recipes
-        self.skips += recipes.skips  # a recipe that cannot be built there cannot be built here
-        self.unimported += recipes.unimported
-        self.errors += recipes.errors
-        for name, recipe in recipes.cases.items():
-            if not self.is_excluded(name):
-                self.add_case(
-                    name,
-                    recipe.fields | self.parse_name(name, recipe.place),
-                    recipe.file,
-                    recipe.line,
-                )
-
-    def _find_in_configs(self) -> None:
-        for glob in self.settings.configs:
-            if not self.project.files((glob,)):
-                self.errors.append(
-                    f"suite {self.name} has no case from `configs`: no file matches {glob}"
-                )
-        for path in self.project.files(self.settings.configs):
-            if self.is_excluded(path.stem):
-                continue
-            label = self.project.relative(path)
-            fields = self.parse_name(path.stem, label)
-            entries, errors = read_config(path, label)
-            self.errors += errors
-            for entry in entries:
-                name = f"{path.stem}/{entry.name}"
-                if not self.is_excluded(name):
-                    self._workloads[name] = entry.workload
-                    self.add_case(name, fields, label, entry.line)
-
-    def configured_checks(self) -> list[str]:
-        asked = {"legacy": self.settings.legacy, "reference": self.settings.convention}
-        return [*(check for check, setting in asked.items() if setting), *self.settings.laws]
-
-    def checks_of(self, case: str) -> list[str]:
-        checks, configured = self.comparisons(bool(self.settings.legacy)), self.configured_checks()
-        try:
-            workload = self._workload(case)
-        except KeyboardInterrupt:
-            raise
-        except BaseException:  # each check meets it again, and reports it as its own error or skip
-            return list(dict.fromkeys(checks + configured))
-        for name, check in CHECKS.items():
-            if workload and check.applies(workload) and (name in configured or not check.opt_in):
-                checks.append(name)
+    def list_checks(self) -> list[Check]:
+        checks = self.snapshot_checks(self.settings.legacy)
+        if self.settings.convention:
+            checks.append(self._as_check(REFERENCE, is_configured=True))
+        checks.append(self._as_check(ACCOUNTING, is_configured=False))
+        for law in LAWS:
+            if law.name in self.settings.laws:
+                checks.append(self._as_check(law, is_configured=True))
         return checks
 
-    def run(self, case: str, check: str) -> Verdict:
-        if check not in CHECKS:
-            return self.check_golden(case) if check == "golden" else self.check_legacy(case)
+    def new_value(self, case: str) -> Outputs:
+        return self._calculator(self.settings.new, case).outputs(self._workload(case))
+
+    def legacy_value(self, hook: str, case: str) -> Outputs:
+        return self._calculator(hook, case).outputs(self._workload(case))
+
+    def _as_check(self, check: WorkloadCheck, is_configured: bool) -> Check:
+        def applies(case: str) -> bool:
+            if not self._can_describe(case):
+                # The check meets the same failure, and reports it as its own error or skip.
+                return is_configured
+            workload = self._workload(case)
+            return workload is not None and check.applies(workload)
+
+        run = partial(self._run_workload_check, check)
+        return Check(check.name, run, applies=applies, is_configured=is_configured)
+
+    def _run_workload_check(self, check: WorkloadCheck, case: str) -> Verdict:
         workload = self._workload(case)
-        assert workload is not None, (
-            "the settings allow these checks only where workloads are known"
+        assert workload is not None, "the settings allow these checks only with known workloads"
+        context = FlopContext(
+            calculator=self._calculator(self.settings.new, case),
+            workload=workload,
+            settings=self.settings,
+            devices=self.project.settings.devices,
         )
-        calculator = Calculator(self.settings.new, self.project, partial(self._case, case))
         try:
-            return CHECKS[check].run(
-                FlopContext(calculator, workload, self.settings, self.project.settings.devices)
-            )
+            return check.run(context)
         except Uncountable as reason:
             return Verdict(Status.SKIPPED, str(reason))
 
-    def new_value(self, case: str) -> Outputs:
-        return self._outputs(self.settings.new, case)
+    def _calculator(self, hook: str, case: str) -> Calculator:
+        return Calculator(hook, self.project, partial(self._hook_case, case))
 
-    def legacy_value(self, case: str) -> Outputs:
-        return self._outputs(self.settings.legacy or "", case)
-
-    def _outputs(self, hook: str, case: str) -> Outputs:
-        return Calculator(hook, self.project, partial(self._case, case)).outputs(
-            self._workload(case)
-        )
-
-    def _case(self, name: str, workload: Workload | None) -> FlopCase:
-        build = partial(self._recipes.private_config, name) if self._recipes else None
+    def _hook_case(self, name: str, workload: Workload | None) -> FlopCase:
+        build = None
+        if self._recipes:
+            build = partial(self._recipes.private_config, name)
         return FlopCase(name, self.cases[name].fields, workload, build)
 
-    def _workload(self, name: str) -> Workload | None:
-        if name not in self._workloads and self.settings.describe:
-            with self.project.isolated():
-                described = self.project.hook(self.settings.describe)(self._case(name, None))
-            table = Table(described, f"what {self.settings.describe} returned")
-            table.allow("model", *WORKLOAD_KEYS)
-            self._workloads[name] = read_workload(table, read_model(table, self.project.root))
-        return self._workloads.get(name)
+    def _can_describe(self, case: str) -> bool:
+        if case in self._undescribable:
+            return False
+        try:
+            self._workload(case)
+        except KeyboardInterrupt:
+            raise
+        except BaseException:
+            self._undescribable.add(case)
+            return False
+        return True
+
+    def _workload(self, case: str) -> Workload | None:
+        """Return the case's workload, or None for a recipe in a suite without `describe`."""
+        if case not in self._workloads and self.settings.describe:
+            self._workloads[case] = self._call_describe_hook(self.settings.describe, case)
+        return self._workloads.get(case)
+
+    def _call_describe_hook(self, hook: str, case: str) -> Workload:
+        with self.project.isolated():
+            described = self.project.hook(hook)(self._hook_case(case, workload=None))
+        table = Table(described, f"what {hook} returned")
+        table.allow("model", *WORKLOAD_KEYS)
+        return read_workload(table, read_model(table, self.project.root))
+
+
+def _add_recipe_cases(recipes: RecipeSuite, found: CaseCollector) -> None:
+    # Whatever may have hidden a recipe may have hidden a case here too.
+    found.unimported.extend(recipes.found.unimported)
+    found.errors.extend(recipes.found.errors)
+    for name, recipe in recipes.cases.items():
+        if not found.is_excluded(name):
+            fields = recipe.fields | found.parse_name(name, recipe.place)
+            found.add(name, fields, recipe.file, recipe.line)
+
+
+def _add_config_cases(path: Path, label: str, found: CaseCollector) -> dict[str, Workload]:
+    """Add a case for each workload of one FLOP config, and return the workloads by case."""
+    if found.is_excluded(path.stem):
+        return {}
+    fields = found.parse_name(path.stem, label)
+    entries, errors = read_config(path, label)
+    found.errors.extend(errors)
+
+    workloads = {}
+    for entry in entries:
+        name = f"{path.stem}/{entry.name}"
+        if not found.is_excluded(name):
+            workloads[name] = entry.workload
+            found.add(name, fields, label, entry.line)
+    return workloads

@@ -1,1 +1,1 @@
-"""The recipes gate: builders that return a config."""
+"""Recipes suites: functions that each return the config of one training job."""

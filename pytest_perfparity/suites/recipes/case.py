@@ -1,4 +1,4 @@
-"""What a recipes hook is given."""
+"""What the hooks of a recipes suite receive."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -9,8 +9,10 @@ from pytest_perfparity.core.case_names import Fields
 
 @dataclass(frozen=True)
 class RecipeCase:
+    """One recipe, as `new`, `legacy` and rules receive it."""
+
     name: str
-    #: Parsed from the name. An absent optional one is None.
+    #: The parts of the name, as `name_pattern` splits it. An absent optional part is None.
     fields: Fields
-    #: Calls the builder.
+    #: Calls the builder with the given arguments, and returns a config that the hook may change.
     build: Callable[..., Any] = field(repr=False)

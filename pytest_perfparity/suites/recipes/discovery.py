@@ -1,105 +1,53 @@
 """Finding builders in modules and packages, without calling any."""
 
-import ast
-import functools
-import inspect
 import re
 import sys
-import tokenize
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
 from fnmatch import fnmatchcase
-from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from pytest_perfparity.engine.case_collector import CaseCollector
 from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.skips import skip_reason
 from pytest_perfparity.snapshot.stubs import Stub
+from pytest_perfparity.suites.recipes.builders import Builder, locate_builder, needs_no_argument
+from pytest_perfparity.suites.recipes.module_source import (
+    ModuleSource,
+    find_module_path,
+    python_files_at,
+    submodules_in,
+)
 from pytest_perfparity.suites.recipes.settings import RecipeSettings
 
-# A top-level `def name(`, `name =` or `name: T =`. A syntax tree would be exact, and take far longer.
-_BINDING = re.compile(r"^(?:(?:async +)?def +(\w+)|(\w+) *(?::[^=\n]+)?=(?!=))", re.MULTILINE)
-
-
-@dataclass(frozen=True, slots=True)
-class Builder:
-    name: str
-    build: Callable[..., Any]
-    file: str
-    line: int
-
-
-class _Source:
-    def __init__(self, file: str | None) -> None:
-        try:
-            with tokenize.open(file or "") as stream:
-                self.text = stream.read()
-        except (OSError, SyntaxError, ValueError):
-            self.text = ""
-        #: The line that last binds each top-level name.
-        self.lines: dict[str, int] = {}
-        self._definitions: Counter[str] = Counter()
-        line, position = 1, 0
-        for found in _BINDING.finditer(self.text):
-            line, position = line + self.text.count("\n", position, found.start()), found.start()
-            self.lines[found[1] or found[2]] = line
-            self._definitions[found[1]] += 1
-
-    @functools.cached_property
-    def syntax(self) -> ast.Module:
-        try:
-            return ast.parse(self.text)
-        except (SyntaxError, ValueError):
-            return ast.parse("")
-
-    def imports(self, name: str) -> bool:
-        statements = (node for node in ast.walk(self.syntax) if isinstance(node, ast.ImportFrom))
-        return any(
-            (alias.asname or alias.name) == name for node in statements for alias in node.names
-        )
-
-    def shadowed_line(self, name: str) -> int | None:
-        """The line of an earlier `def` of this name, which Python silently replaced."""
-        if self._definitions[name] < 2:
-            return None
-        lines = [
-            node.lineno
-            for node in self.syntax.body
-            if isinstance(node, ast.FunctionDef)
-            and node.name == name
-            and not any(
-                ast.unparse(decorator).endswith("overload") for decorator in node.decorator_list
-            )
-        ]
-        return lines[0] if len(lines) > 1 else None
+# Return annotations that say nothing about whether a function is a builder.
+_VAGUE_RETURN_TYPES = frozenset({"", "None", "Any"})
+# What differs between spellings of one annotation: modules, quotes and `<class ...>`.
+_ANNOTATION_NOISE = re.compile(r"\w+\.|^<class |['\">]")
 
 
 class Discovery:
-    def __init__(
-        self, settings: RecipeSettings, project: Project, is_excluded: Callable[[str], bool]
-    ) -> None:
+    """One search of a suite's `modules`. It reports its errors to the collector."""
+
+    def __init__(self, settings: RecipeSettings, project: Project, found: CaseCollector) -> None:
         self._settings = settings
         self._project = project
-        self._is_excluded = is_excluded
+        self._found = found
         self._visited: set[str] = set()
-        self._found: dict[tuple[str, int], Builder] = {}
-        self._others: dict[tuple[str, int], Builder] = {}
-        self.errors: list[str] = []
-        self.name_errors: list[str] = []
-        self.unimported: list[str] = []
-        #: Functions that look like builders and miss `match`.
+        # The keys are a name and a function's id, so that a re-export is not a second builder.
+        self._builders: dict[tuple[str, int], Builder] = {}
+        self._other_functions: dict[tuple[str, int], Builder] = {}
+        #: The names of functions that look like builders but do not fit `match`.
         self.near_misses: list[str] = []
 
-    def builders(self) -> list[Builder]:
+    def find_builders(self) -> list[Builder]:
         for name in self._settings.modules:
-            self._visit(name, None)
+            self._visit(name, path=None)
         self._report_near_misses()
-        return list(self._found.values())
+        return list(self._builders.values())
 
-    def _visit(self, name: str, location: Path | None) -> None:
+    def _visit(self, name: str, path: Path | None) -> None:
         if name in self._visited:
             return
         self._visited.add(name)
@@ -108,159 +56,129 @@ class Discovery:
         except KeyboardInterrupt:
             raise
         except BaseException as error:
-            self._failed_import(name, location, error)
+            self._handle_failed_import(name, path, error)
             return
-        self._read(module)
-        for child, path in _children(getattr(module, "__path__", ())):
+
+        self._read_module(module)
+        for child, child_path in submodules_in(getattr(module, "__path__", ())):
             if "." in child:
-                self._report_unimportable(path)
+                self._report_unimportable(child_path)
             else:
-                self._visit(f"{name}.{child}", path)
+                self._visit(f"{name}.{child}", child_path)
 
-    def _report_unimportable(self, location: Path) -> None:
-        for name, file, line in self._names_in_source(location):
-            self.name_errors.append(
-                f"{file}:{line}: {name} cannot be imported, because {location.name} has a dot in its name; "
-                "rename it, or list the builder in `exclude`"
-            )
-
-    def _names_in_source(self, location: Path | None) -> Iterator[tuple[str, str, int]]:
-        for file in _files_below(location):
-            for name, line in _Source(str(file)).lines.items():
-                if (
-                    fnmatchcase(name, self._settings.match)
-                    and name[0] != "_"
-                    and not self._is_excluded(name)
-                ):
-                    yield name, self._project.relative(file), line
-
-    def _read(self, module: ModuleType) -> None:
-        source = _Source(getattr(module, "__file__", None))
-        file = self._project.relative(getattr(module, "__file__", None) or module.__name__)
+    def _read_module(self, module: ModuleType) -> None:
+        module_file = getattr(module, "__file__", None)
+        source = ModuleSource(module_file)
+        label = self._project.relative(module_file or module.__name__)
         for name, value in list(vars(module).items()):
-            if (
-                name.startswith("_")
-                or not _is_function(value)
-                or self._is_reexport(name, value, source)
-            ):
+            if name.startswith("_") or not _is_function(value):
                 continue
-            matches = fnmatchcase(name, self._settings.match)
-            if matches and self._is_excluded(name):
+            if self._is_reexport(name, value, source):
                 continue
-            line = source.lines.get(name, 0)
-            builder = (
-                Builder(name, value, file, line) if line else located(name, value, self._project)
-            )
-            kept = self._found if matches else self._others
-            if line or (name, id(value)) not in kept:
-                kept[name, id(value)] = builder
-            if matches and (earlier := source.shadowed_line(name)):
-                self.name_errors.append(
-                    f"{file}:{line}: {name} is also defined at {file}:{earlier}; rename one"
-                )
+            if not fnmatchcase(name, self._settings.match):
+                self._keep(self._other_functions, name, value, source, label)
+            elif not self._found.is_excluded(name):
+                self._keep(self._builders, name, value, source, label)
+                self._report_shadowing(name, source, label)
 
-    def _is_reexport(self, name: str, value: Any, source: _Source) -> bool:
-        home = getattr(value, "__module__", None) or ""
-        if any(f"{home}.".startswith(f"{root}.") for root in self._settings.modules):
+    def _keep(
+        self,
+        kept: dict[tuple[str, int], Builder],
+        name: str,
+        function: Callable[..., Any],
+        source: ModuleSource,
+        file: str,
+    ) -> None:
+        """Keep a function. The module that defines it wins over one that only imports it."""
+        key = (name, id(function))
+        if name in source.binding_lines:
+            kept[key] = Builder(name, function, file, source.binding_lines[name])
+        elif key not in kept:
+            kept[key] = locate_builder(name, function, self._project)
+
+    def _is_reexport(self, name: str, function: object, source: ModuleSource) -> bool:
+        """Return whether the function was imported from outside the suite's modules."""
+        home = getattr(function, "__module__", None) or ""
+        for module in self._settings.modules:
+            if f"{home}.".startswith(f"{module}."):
+                return False
+        # A factory or a decorator from elsewhere may have made the function in this module.
+        if name in source.binding_lines:
             return False
-        # Not every function from elsewhere was imported: a factory or a decorator may have made it here.
-        return name not in source.lines and (
-            getattr(sys.modules.get(home), name, None) is value or source.imports(name)
-        )
+        is_defined_at_home = getattr(sys.modules.get(home), name, None) is function
+        return is_defined_at_home or source.imports(name)
+
+    def _report_shadowing(self, name: str, source: ModuleSource, file: str) -> None:
+        earlier_line = source.shadowed_line(name)
+        if earlier_line:
+            line = source.binding_lines[name]
+            self._found.name_errors.append(
+                f"{file}:{line}: {name} is also defined at {file}:{earlier_line}; rename one"
+            )
 
     def _report_near_misses(self) -> None:
-        returned = {_return_type(builder.build) for builder in self._found.values()} - {
-            "",
-            "None",
-            "Any",
-        }
-        for other in self._others.values():
-            kind = _return_type(other.build)
-            if (
-                kind in returned
-                and needs_no_argument(other.build)
-                and not self._is_excluded(other.name)
-            ):
-                self.near_misses.append(other.name)
-                self.name_errors.append(
-                    f"{other.file}:{other.line}: malformed name {other.name}: it returns {kind} as the builders do, "
-                    f"but does not match {self._settings.match}; rename it, make it private, or list it in `exclude`"
-                )
+        """Report a misspelt builder, which would otherwise go unchecked."""
+        config_types = {_return_type(builder.build) for builder in self._builders.values()}
+        config_types -= _VAGUE_RETURN_TYPES
+        for function in self._other_functions.values():
+            return_type = _return_type(function.build)
+            if return_type not in config_types or not needs_no_argument(function.build):
+                continue
+            if self._found.is_excluded(function.name):
+                continue
+            self.near_misses.append(function.name)
+            self._found.name_errors.append(
+                f"{function.place}: malformed name {function.name}: it returns {return_type} as "
+                f"the builders do, but does not match {self._settings.match}; "
+                "rename it, make it private, or list it in `exclude`"
+            )
 
-    def _failed_import(self, name: str, location: Path | None, error: BaseException) -> None:
-        if skip_reason(error, self._settings.common.skip, None) is None:
-            self.errors.append(self._project.failure(f"importing {name}", error))
+    def _report_unimportable(self, path: Path) -> None:
+        for name, file, line in self._builders_in_source(path):
+            self._found.name_errors.append(
+                f"{file}:{line}: {name} cannot be imported, because {path.name} has a dot in its "
+                "name; rename it, or list the builder in `exclude`"
+            )
+
+    def _handle_failed_import(self, module: str, path: Path | None, error: BaseException) -> None:
+        if skip_reason(error, self._settings.common.skip, case=None) is None:
+            self._found.errors.append(self._project.format_failure(f"importing {module}", error))
             return
-        self.unimported.append(name)
+        self._found.unimported.append(module)
+        path = path or find_module_path(module)
+        if path is None:
+            return
 
         def fail_as_the_import_did() -> None:
             raise error
 
-        # Its cases are read from the source, so that each is skipped by name and keeps its golden.
-        for case, file, line in self._names_in_source(location or _location_of(name)):
-            self._found[case, id(error)] = Builder(case, fail_as_the_import_did, file, line)
+        # The cases are read from the source, so that each is skipped by name and keeps its golden.
+        for name, file, line in self._builders_in_source(path):
+            self._builders[name, id(error)] = Builder(name, fail_as_the_import_did, file, line)
 
-
-def located(name: str, build: Callable[..., Any], project: Project) -> Builder:
-    function: Any = build
-    while isinstance(function, functools.partial):
-        function = function.func
-    code = getattr(inspect.unwrap(function), "__code__", None)
-    if code is None:
-        return Builder(name, build, project.settings.file.name, 0)
-    return Builder(name, build, project.relative(code.co_filename), code.co_firstlineno)
+    def _builders_in_source(self, path: Path) -> list[tuple[str, str, int]]:
+        """Return the name, file and line of each builder in a module that cannot be imported."""
+        builders = []
+        for file in python_files_at(path):
+            for name, line in ModuleSource(file).binding_lines.items():
+                if name.startswith("_") or not fnmatchcase(name, self._settings.match):
+                    continue
+                if not self._found.is_excluded(name):
+                    builders.append((name, self._project.relative(file), line))
+        return builders
 
 
 def _is_function(value: object) -> bool:
+    # isinstance would read `__class__`, which makes a lazy proxy load its target.
     return callable(value) and not issubclass(type(value), type | ModuleType | Stub)
 
 
-def _children(folders: Iterable[str]) -> Iterator[tuple[str, Path]]:
-    """The modules and packages in these folders. pkgutil would pass over a folder without `__init__.py`."""
-    for folder in map(Path, folders):
-        for path in sorted(folder.iterdir()) if folder.is_dir() else ():
-            is_code = any(path.rglob("*.py")) if path.is_dir() else path.suffix == ".py"
-            name = path.name.removesuffix(".py")
-            if is_code and not name.startswith(("__", ".")) and name != "conftest":
-                yield name, path
-
-
-def _location_of(module: str) -> Path | None:
-    """Where a module's source is, found without importing its packages."""
-    top, *below = module.split(".")
-    spec = find_spec(top)
-    if spec and not below and not spec.submodule_search_locations:
-        return Path(spec.origin or "")
-    for folder in (spec and spec.submodule_search_locations) or ():
-        path = Path(folder, *below)
-        for candidate in (path, path.with_suffix(".py")):
-            if candidate.exists():
-                return candidate
-    return None
-
-
-def _files_below(location: Path | None) -> list[Path]:
-    return (
-        []
-        if location is None
-        else sorted(location.rglob("*.py"))
-        if location.is_dir()
-        else [location]
-    )
-
-
 def _return_type(function: object) -> str:
+    """Return the function's return annotation as a bare name."""
     try:
         annotation = getattr(function, "__annotations__", {}).get("return")
-    except Exception:  # annotations are evaluated on demand from Python 3.14 on
+    except Exception:  # From Python 3.14 on, reading annotations evaluates them.
         return ""
-    text = annotation.__name__ if type(annotation) is type else str(annotation)
-    return re.sub(r"\w+\.|^<class |['\">]", "", text)
-
-
-def needs_no_argument(function: Callable[..., Any]) -> bool:
-    try:
-        inspect.signature(function).bind()
-    except (TypeError, ValueError):
-        return False
-    return True
+    if type(annotation) is type:
+        return annotation.__name__
+    return _ANNOTATION_NOISE.sub("", str(annotation))

@@ -1,10 +1,15 @@
 """The settings of a recipes suite."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Self
 
 from pytest_perfparity.core.files.table import Table
+from pytest_perfparity.core.results import LEGACY_CHECK
+from pytest_perfparity.core.suite_kinds import RECIPES
 from pytest_perfparity.engine.suite_settings import (
     COMMON_KEYS,
+    ReadContext,
     SuiteSettings,
     is_hook,
     read_common,
@@ -17,59 +22,63 @@ DEFAULT_MATCH = "*_config"
 
 @dataclass(frozen=True)
 class RecipeSettings(SuiteSettings):
-    kind = "recipes"
+    """A `[recipes.NAME]` table. docs/reference.md describes its keys."""
+
+    kind = RECIPES
+
     modules: tuple[str, ...]
     match: str
     builders: str | None
     new: str | None
     legacy: str | None
     legacy_names: str | None
-    #: Hooks by the name of their check.
+    #: The rules' hooks, by the name of their check.
     rules: dict[str, str]
 
-    def hooks(self) -> list[str]:
-        return [
-            hook
-            for hook in (
-                self.builders,
-                self.new,
-                self.legacy,
-                self.legacy_names,
-                *self.rules.values(),
+    @classmethod
+    def read(cls, name: str, table: Table, context: ReadContext) -> Self:
+        table.allow(*KEYS, *COMMON_KEYS)
+        modules = _read_modules(table)
+        if not modules and "builders" not in table:
+            raise table.error(
+                "",
+                'finds no cases; add modules = ["acme.recipes"] or a `builders` hook; '
+                "if its keys are for another suite, fix its name",
             )
-            if hook
-        ]
+        rules = _read_rules(table)
+        return cls(
+            name=name,
+            common=read_common(table, [LEGACY_CHECK, *rules]),
+            modules=modules,
+            match=table.text("match", DEFAULT_MATCH),
+            builders=read_hook(table, "builders"),
+            new=read_hook(table, "new"),
+            legacy=read_hook(table, "legacy"),
+            legacy_names=read_hook(table, "legacy_names"),
+            rules=rules,
+        )
+
+    def hooks(self) -> list[str]:
+        hooks = [self.builders, self.new, self.legacy, self.legacy_names, *self.rules.values()]
+        return [hook for hook in hooks if hook]
 
     def asserting_hooks(self) -> list[str]:
         return list(self.rules.values())
 
-    def new_side(self) -> "RecipeSettings":
+    def for_old_revision(self) -> Self:
         return replace(self, legacy=None, legacy_names=None, rules={})
 
+    def keep_modules(self, should_keep: Callable[[str], bool]) -> Self:
+        return replace(self, modules=tuple(filter(should_keep, self.modules)))
 
-def read_recipes(name: str, table: Table) -> RecipeSettings:
-    table.allow(*KEYS, *COMMON_KEYS)
+
+def _read_modules(table: Table) -> tuple[str, ...]:
     modules = table.texts("modules")
     for module in modules:
         if not all(map(str.isidentifier, module.split("."))):
-            raise table.error(
-                "modules", f'{module!r} is not a module name; write it as in "acme.recipes"'
-            )
-    if not modules and "builders" not in table:
-        fix = 'add modules = ["acme.recipes"] or a `builders` hook; if its keys are for another suite, mend its name'
-        raise table.error("", f"finds no cases; {fix}")
-    rules = _read_rules(table)
-    return RecipeSettings(
-        name,
-        read_common(table, ["legacy", *rules]),
-        modules=modules,
-        match=table.text("match", DEFAULT_MATCH),
-        builders=read_hook(table, "builders"),
-        new=read_hook(table, "new"),
-        legacy=read_hook(table, "legacy"),
-        legacy_names=read_hook(table, "legacy_names"),
-        rules=rules,
-    )
+            cause = f'{module!r} is not a module name; write it as in "acme.recipes"'
+            raise table.error("modules", cause)
+    return modules
 
 
 def _read_rules(table: Table) -> dict[str, str]:
@@ -77,10 +86,10 @@ def _read_rules(table: Table) -> dict[str, str]:
     for hook in table.texts("rules"):
         if not is_hook(hook):
             raise table.error("rules", f'{hook!r} must be a hook, written "module:function"')
-        check = f"rule.{hook.partition(':')[2]}"
+        function_name = hook.partition(":")[2]
+        check = f"rule.{function_name}"
         if check in rules:
-            raise table.error(
-                "rules", f"{rules[check]} and {hook} would both be called {check}; rename one"
-            )
+            cause = f"{rules[check]} and {hook} would both be called {check}; rename one"
+            raise table.error("rules", cause)
         rules[check] = hook
     return rules

@@ -1,139 +1,141 @@
-"""A recipes suite: its cases, and how each side of a case is built."""
+"""A recipes suite: its cases, its checks, and how each side of a case is built."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+from functools import partial
+from typing import Any, Self
 
 from pytest_perfparity.core.errors import UserError
-from pytest_perfparity.core.results import Problem
+from pytest_perfparity.core.results import Problem, ProblemKind
 from pytest_perfparity.core.wording import closest_match
-from pytest_perfparity.engine.project import Project, is_builtin_hook
+from pytest_perfparity.engine.case_collector import CaseCollector
+from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.snapshot_suite import SnapshotSuite
-from pytest_perfparity.engine.suite import Suite, Verdict
-from pytest_perfparity.engine.suite_settings import SuiteSettings
+from pytest_perfparity.engine.suite import AnySuite, Check, load_hooks
+from pytest_perfparity.engine.suite_settings import is_builtin_hook
+from pytest_perfparity.engine.verdict import Verdict
+from pytest_perfparity.suites.recipes.builders import Builder, call_builders_hook
 from pytest_perfparity.suites.recipes.case import RecipeCase
 from pytest_perfparity.suites.recipes.config_copy import private_copy
-from pytest_perfparity.suites.recipes.discovery import Builder, Discovery, located
+from pytest_perfparity.suites.recipes.discovery import Discovery
 from pytest_perfparity.suites.recipes.rule_runner import run_rule
 from pytest_perfparity.suites.recipes.settings import RecipeSettings
 
+_DUPLICATE_NAME_HINT = "rename one, or name the cases in a `builders` hook instead of `modules`"
+
 
 class RecipeSuite(SnapshotSuite[RecipeSettings]):
-    duplicate_name_hint = ", or name the cases in a `builders` hook in the place of `modules`"
+    """Each case is a builder. It gets `golden`, `legacy` and one check for each rule."""
 
-    def __init__(self, settings: RecipeSettings, project: Project) -> None:
-        super().__init__(settings, project)
-        self._builders: dict[str, Callable[..., Any]] = {}
-        self._built: tuple[str, Any] | None = None
+    def __init__(
+        self,
+        settings: RecipeSettings,
+        project: Project,
+        found: CaseCollector,
+        builders: Mapping[str, Builder],
+    ) -> None:
+        super().__init__(settings, project, found)
+        self._builders = builders
+        # A case's rules run one after another, so keeping one config saves most second builds.
+        self._latest_config: dict[str, Any] = {}
 
-    def find_cases(self, earlier: Mapping[str, Suite[SuiteSettings]]) -> None:
-        discovery = Discovery(self.settings, self.project, self.is_excluded)
-        self._add(discovery.builders())
-        self.errors += discovery.errors
-        self.name_errors += discovery.name_errors
-        self.unimported += discovery.unimported
-        if self.settings.builders:
-            self._add(self._listed_builders(self.settings.builders))
-        if self.settings.legacy_names:
-            self._find_dropped(self.settings.legacy_names)
-
-    def _add(self, builders: Iterable[Builder]) -> None:
-        for builder in builders:
-            if (
-                self._builders.get(builder.name) != builder.build
-            ):  # `builders` may list what `modules` found
-                self._builders[builder.name] = builder.build
-                fields = self.parse_name(builder.name, f"{builder.file}:{builder.line}")
-                self.add_case(builder.name, fields, builder.file, builder.line)
-
-    def _listed_builders(self, hook: str) -> list[Builder]:
-        with self.project.wrap_user_errors(f"the builders hook {hook}"):
-            listed = self.project.hook(hook)()
-        if not isinstance(listed, Mapping):
-            raise UserError(
-                f"the builders hook {hook} must return {{name: builder}}, not a {type(listed).__name__}"
-            )
-        for name, build in listed.items():
-            if not isinstance(name, str) or not callable(build):
-                raise UserError(
-                    f"the builders hook {hook} must map names to functions that return a config, "
-                    f"and maps {name!r} to a {type(build).__name__}; wrap it in a lambda"
-                )
-        return [
-            located(name, build, self.project)
-            for name, build in listed.items()
-            if not self.is_excluded(name)
-        ]
-
-    def _find_dropped(self, hook: str) -> None:
-        with self.project.wrap_user_errors(f"the legacy_names hook {hook}"):
-            listed = self.project.hook(hook)()
-            names = (
-                list(listed) if isinstance(listed, Iterable) and not isinstance(listed, str) else []
-            )
-        if not names or not all(isinstance(name, str) for name in names):
-            raise UserError(
-                f"the legacy_names hook {hook} must return the old recipes' names, as a list of strings"
-            )
-        unclaimed = self.cases.keys() - set(names)
-        for name in dict.fromkeys(names):
-            if name not in self.cases and not self.is_excluded(name):
-                renamed = closest_match(name, sorted(unclaimed), cutoff=0.9)
-                fix = (
-                    f"was it renamed to {renamed}?"
-                    if renamed
-                    else "port it, or list it in `exclude`"
-                )
-                self.problems.append(
-                    Problem("dropped", f"{self.name}: the legacy recipe {name} has no case; {fix}")
-                )
+    @classmethod
+    def find(
+        cls, settings: RecipeSettings, project: Project, earlier: Mapping[str, AnySuite]
+    ) -> Self:
+        found = CaseCollector(settings.common, _DUPLICATE_NAME_HINT)
+        load_hooks(settings, project, found)
+        builders: dict[str, Builder] = {}
+        with found.catching_errors():
+            for builder in Discovery(settings, project, found).find_builders():
+                _add_case(builder, builders, found)
+            if settings.builders:
+                for builder in call_builders_hook(settings.builders, project):
+                    if not found.is_excluded(builder.name):
+                        _add_case(builder, builders, found)
+            if settings.legacy_names:
+                legacy_names = _call_legacy_names_hook(settings.legacy_names, project)
+                _report_dropped(settings.name, legacy_names, found)
+        return cls(settings, project, found, builders)
 
     def no_cases_hint(self) -> str:
         if not self.settings.modules:
             return f"{self.settings.builders} returned no builder"
-        return f"no public function in {', '.join(self.settings.modules)} matches {self.settings.match}"
+        modules = ", ".join(self.settings.modules)
+        return f"no public function in {modules} matches {self.settings.match}"
 
-    def configured_checks(self) -> list[str]:
-        return [*(["legacy"] if self.settings.legacy else []), *self.settings.rules]
-
-    def checks_of(self, case: str) -> list[str]:
-        return [*self.comparisons(bool(self.settings.legacy)), *self.settings.rules]
-
-    def run(self, case: str, check: str) -> Verdict:
-        if check in self.settings.rules:
-            return self._check_rule(case, self.settings.rules[check])
-        return self.check_golden(case) if check == "golden" else self.check_legacy(case)
-
-    def _check_rule(self, case: str, hook: str) -> Verdict:
-        with suppress(UserError):  # the golden check reports a config that cannot be captured
-            self.new_snapshot(
-                case
-            )  # it finds the config's secrets, which the rule's words must not show
-        with self.project.isolated():
-            config = (
-                self._shared_config(case) if is_builtin_hook(hook) else self.private_config(case)
-            )  # ours only read
-            return run_rule(self.project.hook(hook), config, self._case(case))
-
-    def private_config(self, case: str) -> Any:
-        """The case's config, for a hook that may change it."""
-        return private_copy(self._shared_config(case))
-
-    def _shared_config(self, case: str) -> Any:
-        if self._built is None or self._built[0] != case:
-            self._built = case, self.new_value(case)
-        return self._built[1]
+    def list_checks(self) -> list[Check]:
+        checks = self.snapshot_checks(self.settings.legacy)
+        for name, hook in self.settings.rules.items():
+            checks.append(Check(name, partial(self._check_rule, hook), is_configured=True))
+        return checks
 
     def new_value(self, case: str) -> Any:
         if self.settings.new:
-            return self.project.hook(self.settings.new)(self._case(case))
-        return self._builders[case]()
+            return self.project.hook(self.settings.new)(self._hook_case(case))
+        return self._builders[case].build()
 
-    def legacy_value(self, case: str) -> Any:
-        return self.project.hook(self.settings.legacy or "")(self._case(case))
+    def legacy_value(self, hook: str, case: str) -> Any:
+        return self.project.hook(hook)(self._hook_case(case))
 
-    def _case(self, name: str) -> RecipeCase:
+    def private_config(self, case: str) -> Any:
+        """Return the case's config, for a hook that may change it."""
+        return private_copy(self._shared_config(case))
+
+    def _shared_config(self, case: str) -> Any:
+        if case not in self._latest_config:
+            self._latest_config = {case: self.new_value(case)}
+        return self._latest_config[case]
+
+    def _check_rule(self, hook: str, case: str) -> Verdict:
+        # Capture finds the config's secrets, which the rule's message must not show.
+        # If the config cannot be captured, the golden check reports that.
+        with suppress(UserError):
+            self.new_snapshot(case)
+        with self.project.isolated():
+            if is_builtin_hook(hook):
+                config = self._shared_config(case)  # Our own rules only read it.
+            else:
+                config = self.private_config(case)
+            return run_rule(self.project.hook(hook), config, self._hook_case(case))
+
+    def _hook_case(self, name: str) -> RecipeCase:
         def build(*args: Any, **kwargs: Any) -> Any:
-            return private_copy(self._builders[name](*args, **kwargs))
+            return private_copy(self._builders[name].build(*args, **kwargs))
 
         return RecipeCase(name, dict(self.cases[name].fields), build)
+
+
+def _add_case(builder: Builder, builders: dict[str, Builder], found: CaseCollector) -> None:
+    known = builders.get(builder.name)
+    if known and known.build == builder.build:
+        return  # The `builders` hook may list a function that `modules` found too.
+    builders[builder.name] = builder
+    fields = found.parse_name(builder.name, builder.place)
+    found.add(builder.name, fields, builder.file, builder.line)
+
+
+def _call_legacy_names_hook(hook: str, project: Project) -> list[str]:
+    subject = f"the legacy_names hook {hook}"
+    names = []
+    with project.wrap_user_errors(subject):
+        listed = project.hook(hook)()
+        if isinstance(listed, Iterable) and not isinstance(listed, str):
+            names = list(listed)
+    if not names or not all(isinstance(name, str) for name in names):
+        raise UserError(f"{subject} must return the old recipes' names, as a list of strings")
+    return names
+
+
+def _report_dropped(suite: str, legacy_names: list[str], found: CaseCollector) -> None:
+    """Report each recipe of the old code path that the new one lacks."""
+    new_names = sorted(found.cases.keys() - set(legacy_names))
+    for name in dict.fromkeys(legacy_names):
+        if name in found.cases or found.is_excluded(name):
+            continue
+        hint = "port it, or list it in `exclude`"
+        renamed = closest_match(name, new_names, cutoff=0.9)
+        if renamed:
+            hint = f"was it renamed to {renamed}?"
+        message = f"{suite}: the legacy recipe {name} has no case; {hint}"
+        found.problems.append(Problem(ProblemKind.DROPPED, message))

@@ -1,80 +1,100 @@
 """The settings of a runs suite."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from string import Template
+from typing import Self
 
 from pytest_perfparity.core.files.table import Table
+from pytest_perfparity.core.suite_kinds import RUNS
 from pytest_perfparity.engine.suite_settings import (
     COMMON_KEYS,
+    ReadContext,
     SuiteSettings,
     read_common,
     read_hook,
 )
 from pytest_perfparity.frameworks.conventions import CONVENTIONS
+from pytest_perfparity.snapshot.tree import Tree
+from pytest_perfparity.suites.runs.comparisons import DEFAULT_LIMITS
+from pytest_perfparity.suites.runs.metrics import summarize_baseline
 from pytest_perfparity.training.conventions import Convention, read_convention
 
 KEYS = ("files", "describe", "baseline", "limits", "convention")
-DEFAULT_LIMITS = (("speed", 0.05), ("memory", 0.02), ("loss", 0.01), ("accounting", 0.01))
+HEALTH_CHECK = "health"
+ACCOUNTING_CHECK = "accounting"
+
+_DEFAULT_ACCOUNTING_LIMIT = 0.01
 
 
 @dataclass(frozen=True)
 class RunSettings(SuiteSettings):
-    kind = "runs"
+    """A `[runs.NAME]` table. docs/reference.md describes its keys."""
+
+    kind = RUNS
+    # A job that has a baseline and left no file has failed, and `health` reports that.
+    goldens_are_cases = True
+
     files: tuple[str, ...]
     describe: str | None
     baseline: str
+    #: By the name of the check.
     limits: dict[str, float]
     convention: Convention | None
 
+    @classmethod
+    def read(cls, name: str, table: Table, context: ReadContext) -> Self:
+        table.allow(*KEYS, *COMMON_KEYS)
+        table.require("files", 'files = "results/*.log"')
+        if "tolerance" in table:
+            cause = "does not apply to measured runs; use `limits`, such as { speed = 0.1 }"
+            raise table.error("tolerance", cause)
+        if "convention" in table and "describe" not in table:
+            cause = "is missing; `convention` needs it to know each run's model and batch"
+            raise table.error("describe", cause)
+        limits = _read_limits(table.table("limits"))
+        return cls(
+            name=name,
+            common=read_common(table, [HEALTH_CHECK, *limits]),
+            files=table.one_or_more("files"),
+            describe=read_hook(table, "describe"),
+            baseline=_read_baseline_folder(table, context.variables),
+            limits=limits,
+            convention=read_convention(table, CONVENTIONS),
+        )
+
     def hooks(self) -> list[str]:
-        return [self.describe] if self.describe else []
+        if self.describe:
+            return [self.describe]
+        return []
 
     @property
-    def folder(self) -> PurePosixPath:
+    def golden_folder(self) -> PurePosixPath:
         return PurePosixPath(self.name, self.baseline)
 
-
-def parse_run_settings(name: str, table: Table, variables: Mapping[str, str]) -> RunSettings:
-    table.allow(*KEYS, *COMMON_KEYS)
-    table.require("files", 'files = "results/*.log"')
-    if "tolerance" in table:
-        raise table.error(
-            "tolerance", "does not apply to measured runs; use `limits`, such as { speed = 0.1 }"
-        )
-    if "convention" in table and "describe" not in table:
-        raise table.error(
-            "describe", "is missing; `convention` needs it to know each run's model and batch"
-        )
-    limits, checks = table.table("limits"), dict(DEFAULT_LIMITS)
-    limits.allow(*checks)
-    return RunSettings(
-        name,
-        read_common(table, ["health", *checks]),
-        files=table.one_or_more("files"),
-        describe=read_hook(table, "describe"),
-        baseline=_read_baseline(table, variables),
-        limits={check: limits.fraction(check, default) for check, default in checks.items()},
-        convention=read_convention(table, CONVENTIONS),
-    )
+    def golden_summarizer(self) -> Callable[[Tree], Tree]:
+        return summarize_baseline
 
 
-def _read_baseline(table: Table, variables: Mapping[str, str]) -> str:
+def _read_limits(table: Table) -> dict[str, float]:
+    defaults = {**DEFAULT_LIMITS, ACCOUNTING_CHECK: _DEFAULT_ACCOUNTING_LIMIT}
+    table.allow(*defaults)
+    return {check: table.fraction(check, default) for check, default in defaults.items()}
+
+
+def _read_baseline_folder(table: Table, variables: Mapping[str, str]) -> str:
+    # An empty variable counts as unset, or two clusters would share one folder.
+    set_variables = {name: value for name, value in variables.items() if value}
     try:
-        folder = Template(table.text("baseline", "")).substitute(
-            {key: v for key, v in variables.items() if v}
-        )
+        folder = Template(table.text("baseline", "")).substitute(set_variables)
     except KeyError as unset:
-        raise table.error(
-            "baseline", f"the variable {unset.args[0]} is not set; set it to this cluster's name"
-        ) from None
+        cause = f"the variable {unset.args[0]} is not set; set it to this cluster's name"
+        raise table.error("baseline", cause) from None
     except ValueError:
-        raise table.error(
-            "baseline", "has a stray `$`; write a variable as $NAME or ${NAME}"
-        ) from None
+        cause = "has a stray `$`; write a variable as $NAME or ${NAME}"
+        raise table.error("baseline", cause) from None
     if folder.startswith("/") or "\\" in folder or ".." in folder.split("/"):
-        raise table.error(
-            "baseline", f"is {folder!r}; it must name a folder inside the suite's goldens"
-        )
+        cause = f"is {folder!r}; it must name a folder inside the suite's goldens"
+        raise table.error("baseline", cause)
     return folder

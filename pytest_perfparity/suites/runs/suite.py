@@ -1,214 +1,213 @@
 """A runs suite: its files and baselines, their checks, and when a run becomes the baseline."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Self
 
 from pytest_perfparity.core.config_paths import PathGlobs
-from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.table import Table
-from pytest_perfparity.core.files.text import decode
 from pytest_perfparity.core.results import Difference, Fix, Status
 from pytest_perfparity.core.wording import comma_list
+from pytest_perfparity.engine.case_collector import CaseCollector
 from pytest_perfparity.engine.project import Project
-from pytest_perfparity.engine.suite import Suite, Verdict
-from pytest_perfparity.engine.suite_settings import SuiteSettings
-from pytest_perfparity.frameworks.log_formats import LOG_FORMATS
-from pytest_perfparity.goldens.file_format import NewerFormat, golden_text, parse_golden
-from pytest_perfparity.logs.read import read_log
-from pytest_perfparity.logs.run import Run
+from pytest_perfparity.engine.suite import AnySuite, Check, Suite, load_hooks
+from pytest_perfparity.engine.verdict import Verdict
+from pytest_perfparity.goldens.file_format import golden_text
+from pytest_perfparity.goldens.store import GoldenStore
 from pytest_perfparity.suites.runs.accounting import check_accounting
 from pytest_perfparity.suites.runs.baselines import reason_to_keep
-from pytest_perfparity.suites.runs.comparisons import COMPARISONS, MetricChange
+from pytest_perfparity.suites.runs.comparisons import COMPARISONS
 from pytest_perfparity.suites.runs.description import RunCase, RunDescription, read_description
 from pytest_perfparity.suites.runs.health import find_health_faults
+from pytest_perfparity.suites.runs.loaded_run import LoadedRun, StoredBaseline, load_run
 from pytest_perfparity.suites.runs.metrics import RunMetrics
-from pytest_perfparity.suites.runs.settings import RunSettings
-
-NO_BASELINE = "no baseline yet; record it with --update-golden"
-
-
-@dataclass(frozen=True)
-class _Job:
-    """One case, read and compared."""
-
-    name: str
-    run: Run
-    now: RunMetrics
-    baseline: RunMetrics | None
-    #: Why there is no baseline, if there is none.
-    lack: str
-    comparisons: dict[str, MetricChange]
-    notes: list[str]
-    ignored: frozenset[str]
+from pytest_perfparity.suites.runs.settings import ACCOUNTING_CHECK, HEALTH_CHECK, RunSettings
 
 
 class RunSuite(Suite[RunSettings]):
-    golden_check = "health"
+    """Each case is the log or result file of a job, and its golden is a baseline."""
 
-    def __init__(self, settings: RunSettings, project: Project) -> None:
-        super().__init__(settings, project)
-        self._files: dict[str, Path] = {}
-        self._baselines: dict[str, bytes] = {}
-        self._latest: _Job | None = None
+    def __init__(
+        self,
+        settings: RunSettings,
+        project: Project,
+        found: CaseCollector,
+        files: Mapping[str, Path],
+        baselines: Mapping[str, StoredBaseline],
+    ) -> None:
+        super().__init__(settings, project, found)
+        self._files = files
+        self._baselines = baselines
+        # A case's checks run one after another, so keeping one run saves reading it again.
+        self._latest: dict[str, LoadedRun] = {}
+
         accept = PathGlobs(project.options.accept)
-        self._accepted = [check for check in COMPARISONS if accept.covering((check,))]
-        # --perfparity-accept=optimizer.lr is about recipes, and takes no run.
-        self._is_updating = project.options.update and (
-            not project.options.accept or bool(self._accepted)
-        )
+        self._accepted_checks = [check for check in COMPARISONS if accept.covering((check,))]
+        # --perfparity-accept=optimizer.lr is about recipes, and must not replace a baseline.
+        self._is_updating = project.options.takes_everything or bool(self._accepted_checks)
 
-    def find_cases(self, earlier: Mapping[str, Suite[SuiteSettings]]) -> None:
-        for path in self.project.files(self.settings.files):
-            name, label = Path(path.name.removesuffix(".gz")).stem, self.project.relative(path)
-            if not self.is_excluded(name):
-                self._files[name] = path
-                self.add_case(name, self.parse_name(name, label), label)
-        for name in self.store.own_cases():
-            if name not in self.cases and not self.is_excluded(name):
-                self.add_case(
-                    name, self.parse_name(name, self.store.label(name)), self.store.label(name)
-                )
-        # Read now, so that every check sees the baseline as it was before this run's update.
-        self._baselines = {
-            name: stored for name in self.cases if (stored := self.store.read(name)) is not None
-        }
+    @classmethod
+    def find(cls, settings: RunSettings, project: Project, earlier: Mapping[str, AnySuite]) -> Self:
+        found = CaseCollector(settings.common)
+        load_hooks(settings, project, found)
+
+        files = {}
+        for path in project.files(settings.files):
+            name = Path(path.name.removesuffix(".gz")).stem
+            if not found.is_excluded(name):
+                label = project.relative(path)
+                files[name] = path
+                found.add(name, found.parse_name(name, label), label)
+
+        store = project.settings.golden_store(settings)
+        for name in store.own_cases():
+            if name not in found.cases and not found.is_excluded(name):
+                label = store.label(name)
+                found.add(name, found.parse_name(name, label), label)
+        return cls(settings, project, found, files, _read_baselines(store, found))
 
     def no_cases_hint(self) -> str:
         return f"no file matches {comma_list(self.settings.files)}, and there is no baseline"
 
-    def configured_checks(self) -> list[str]:
-        return ["accounting"] if self.settings.convention else []
+    def list_checks(self) -> list[Check]:
+        checks = [Check(HEALTH_CHECK, self._check_health, owns_golden=True)]
+        for name in COMPARISONS:
+            compare = partial(self._check_against_baseline, name)
+            checks.append(Check(name, self._skip_without_file(compare)))
+        if self.settings.describe:
+            accounting = Check(
+                ACCOUNTING_CHECK,
+                self._skip_without_file(self._check_accounting),
+                is_configured=self.settings.convention is not None,
+            )
+            checks.append(accounting)
+        return checks
 
-    def checks_of(self, case: str) -> list[str]:
-        return ["health", *COMPARISONS, *(["accounting"] if self.settings.describe else [])]
+    def _skip_without_file(self, check: Callable[[str], Verdict]) -> Callable[[str], Verdict]:
+        """`health` fails a job that left no file, so the other checks only skip it."""
 
-    def run(self, case: str, check: str) -> Verdict:
-        if case not in self._files:
-            if check != "health":
+        def run(case: str) -> Verdict:
+            if case not in self._files:
                 return Verdict(Status.SKIPPED, "the job left no file")
-            return Verdict(
-                Status.MISMATCHED,
-                "has a baseline but left no file; to retire the job, delete its baseline",
-            )
-        job = self._job(case)
-        if check == "health":
-            return replace(self._check_health(job), ignored=job.ignored)
-        if check == "accounting":
-            return check_accounting(
-                job.now, self._described(case), self.settings, self.project.settings.devices
-            )
-        return self._check_against_baseline(job, check)
+            return check(case)
 
-    def _check_health(self, job: _Job) -> Verdict:
-        def said(*parts: str) -> str:
-            return "; ".join(filter(None, (*parts, *job.notes)))
+        return run
 
-        if faults := self._faults(job):
-            return Verdict(Status.MISMATCHED, said(*faults))
-        if job.baseline is None and not self._is_updating:
-            return Verdict(Status.MISMATCHED, said(job.lack), fix=Fix.UPDATE)
-        if job.baseline is None:
-            news = "replaced a damaged baseline" if job.name in self._baselines else "new baseline"
-            return Verdict(Status.UPDATED, said(news), golden=golden_text(job.now.to_tree()))
-        if not self._is_updating or job.now == job.baseline:
-            return Verdict(Status.PASSED, said())
-        if reason := self._reason_to_keep(job.baseline, job):
-            return Verdict(Status.PASSED, said(f"the baseline is kept, as {reason}"))
-        taken = tuple(
-            Difference(check, message=job.comparisons[check].message) for check in self._accepted
+    def _check_health(self, case: str) -> Verdict:
+        if case not in self._files:
+            message = "has a baseline but left no file; to retire the job, delete its baseline"
+            return Verdict(Status.MISMATCHED, message)
+
+        loaded = self._load(case)
+        faults = self._health_faults(case, loaded)
+        if faults:
+            verdict = Verdict(Status.MISMATCHED, "; ".join(faults))
+        elif loaded.baseline is None:
+            verdict = self._first_baseline(loaded)
+        else:
+            verdict = self._keep_or_replace(loaded.baseline, loaded)
+
+        parts = [part for part in (verdict.message, *loaded.notes) if part]
+        return replace(verdict, message="; ".join(parts), ignored=loaded.ignored)
+
+    def _first_baseline(self, loaded: LoadedRun) -> Verdict:
+        """Return the verdict for a healthy run that has no usable baseline."""
+        if self._is_updating:
+            message = "replaced a damaged baseline" if loaded.baseline_damage else "new baseline"
+            return Verdict(Status.UPDATED, message, golden=_baseline_text(loaded))
+        if loaded.baseline_damage:
+            message = f"damaged baseline: {loaded.baseline_damage} (--update-golden replaces it)"
+        else:
+            message = "no baseline yet; record it with --update-golden"
+        return Verdict(Status.MISMATCHED, message, fix=Fix.UPDATE)
+
+    def _keep_or_replace(self, baseline: RunMetrics, loaded: LoadedRun) -> Verdict:
+        """Return the verdict for a healthy run that has a baseline."""
+        if not self._is_updating or loaded.metrics == baseline:
+            return Verdict(Status.PASSED)
+        reason = self._reason_to_keep(baseline, loaded)
+        if reason:
+            return Verdict(Status.PASSED, f"the baseline is kept, as {reason}")
+
+        accepted = []
+        for check in self._accepted_checks:
+            accepted.append(Difference(check, message=loaded.changes[check].message))
+        return Verdict(
+            Status.UPDATED,
+            "replaced the baseline",
+            accepted=tuple(accepted),
+            golden=_baseline_text(loaded),
         )
-        text = golden_text(job.now.to_tree())
-        return Verdict(Status.UPDATED, said("replaced the baseline"), accepted=taken, golden=text)
 
-    def _check_against_baseline(self, job: _Job, check: str) -> Verdict:
-        if job.baseline is None:
+    def _check_against_baseline(self, check: str, case: str) -> Verdict:
+        loaded = self._load(case)
+        if loaded.baseline is None:
             return Verdict(Status.SKIPPED, "there is no baseline to compare with yet")
-        comparison = job.comparisons[check]
-        is_accepted = comparison.status is Status.MISMATCHED and check in self._accepted
-        if is_accepted and not self._reason_to_keep(job.baseline, job) and not self._faults(job):
-            # It carries the baseline too, in case `health` was not selected.
-            text = golden_text(job.now.to_tree())
+
+        change = loaded.changes[check]
+        if change.status is not Status.MISMATCHED:
+            is_routine = change.status is Status.PASSED and not change.is_news
+            return Verdict(change.status, change.message, trend=change.trend, is_routine=is_routine)
+
+        if check in self._accepted_checks and self._can_replace(loaded.baseline, case, loaded):
+            # It carries the new baseline too, in case `health` was not selected.
             return Verdict(
                 Status.PASSED,
-                f"accepted: {comparison.message}",
-                golden=text,
-                trend=comparison.trend,
+                f"accepted: {change.message}",
+                golden=_baseline_text(loaded),
+                trend=change.trend,
             )
-        is_routine = comparison.status is Status.PASSED and not comparison.is_news
-        return Verdict(
-            comparison.status,
-            comparison.message,
-            trend=comparison.trend,
-            is_routine=is_routine,
-            fix=Fix.ACCEPT if comparison.status is Status.MISMATCHED else None,
-        )
+        return Verdict(Status.MISMATCHED, change.message, trend=change.trend, fix=Fix.ACCEPT)
 
-    def _reason_to_keep(self, baseline: RunMetrics, job: _Job) -> str | None:
+    def _check_accounting(self, case: str) -> Verdict:
+        metrics = self._load(case).metrics
+        devices = self.project.settings.devices
+        return check_accounting(metrics, self._describe(case), self.settings, devices)
+
+    def _can_replace(self, baseline: RunMetrics, case: str, loaded: LoadedRun) -> bool:
+        if self._reason_to_keep(baseline, loaded):
+            return False
+        return not self._health_faults(case, loaded)
+
+    def _reason_to_keep(self, baseline: RunMetrics, loaded: LoadedRun) -> str | None:
         return reason_to_keep(
-            baseline, job.now, job.comparisons, self.settings.limits, self._accepted
+            baseline, loaded.metrics, loaded.changes, self.settings.limits, self._accepted_checks
         )
 
-    def _faults(self, job: _Job) -> list[str]:
-        return find_health_faults(job.run, job.now, job.baseline, self._described(job.name).steps)
+    def _health_faults(self, case: str, loaded: LoadedRun) -> list[str]:
+        planned_steps = self._describe(case).steps
+        return find_health_faults(loaded.run, loaded.metrics, loaded.baseline, planned_steps)
 
-    def _described(self, name: str) -> RunDescription:
-        if not self.settings.describe:
+    def _describe(self, case: str) -> RunDescription:
+        hook = self.settings.describe
+        if not hook:
             return RunDescription()
+        hook_case = RunCase(case, dict(self.cases[case].fields), self._files.get(case))
         with self.project.isolated():
-            case = RunCase(name, dict(self.cases[name].fields), self._files.get(name))
-            described = self.project.hook(self.settings.describe)(case)
-        return read_description(
-            Table(described, f"what {self.settings.describe} returned"), self.project.root
-        )
+            described = self.project.hook(hook)(hook_case)
+        return read_description(Table(described, f"what {hook} returned"), self.project.root)
 
-    def _job(self, name: str) -> _Job:
-        if self._latest is None or self._latest.name != name:
-            self._latest = None  # a long run is large; do not hold two
-            self._latest = self._read_job(name)
-        return self._latest
+    def _load(self, case: str) -> LoadedRun:
+        if case not in self._latest:
+            self._latest.clear()  # A long run is large, so never hold two.
+            self._latest[case] = load_run(
+                self._files[case], self.cases[case].file, self._baselines.get(case), self.settings
+            )
+        return self._latest[case]
 
-    def _read_job(self, name: str) -> _Job:
-        reading = read_log(self._files[name], self.cases[name].file, LOG_FORMATS)
-        [run] = reading.runs
-        baseline, lack = self._baseline(name)
-        ignore = PathGlobs(self.settings.common.ignore)
-        metrics = {*run.columns, *run.figures, *(baseline.metrics() if baseline else ())}
-        left_out = {metric for metric in metrics if ignore.covering((metric,))}
-        for metric in left_out:
-            run.columns.pop(metric, None)
-            run.figures.pop(metric, None)
-        now, baseline = RunMetrics.of(run), baseline and baseline.without(left_out)
-        comparisons = {}
-        if baseline:
-            # A long run's sample may fall on other steps than its baseline's, and losses compare only step by step.
-            wanted = baseline.series.get("loss", {})
-            losses = {
-                step: loss
-                for step, loss in run.points("loss")
-                if step in wanted and math.isfinite(loss)
-            }
-            aligned = replace(now, series=now.series | ({"loss": losses} if losses else {}))
-            comparisons = {
-                c: compare(baseline, aligned, self.settings.limits[c])
-                for c, compare in COMPARISONS.items()
-            }
-        notes = [f"the file holds {reading.count} runs, and the last counts"] * (
-            reading.count > 1
-        ) + run.notes
-        ignored = frozenset(glob for metric in left_out for glob in ignore.covering((metric,)))
-        return _Job(name, run, now, baseline, lack, comparisons, notes, ignored)
 
-    def _baseline(self, name: str) -> tuple[RunMetrics | None, str]:
-        if name not in self._baselines:
-            return None, NO_BASELINE
-        label = self.store.label(name)
-        try:
-            return RunMetrics.from_tree(
-                parse_golden(decode(self._baselines[name], label), label), label
-            ), ""
-        except NewerFormat:
-            raise
-        except UserError as error:
-            return None, f"damaged baseline: {error} (--update-golden replaces it)"
+def _read_baselines(store: GoldenStore, found: CaseCollector) -> dict[str, StoredBaseline]:
+    """Read the baselines during collection, so that no check sees one that this run replaced."""
+    baselines = {}
+    with found.catching_errors():
+        for name in found.cases:
+            content = store.read(name)
+            if content is not None:
+                baselines[name] = StoredBaseline(content, store.label(name))
+    return baselines
+
+
+def _baseline_text(loaded: LoadedRun) -> str:
+    return golden_text(loaded.metrics.to_tree())

@@ -1,0 +1,36 @@
+"""What a check returns."""
+
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
+
+from pytest_perfparity.core.results import Difference, Fix, Status, Trend
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """What a check found. The runner applies waivers to it and makes it a `Result`."""
+
+    status: Status
+    message: str = ""
+    _: KW_ONLY
+    differences: tuple[Difference, ...] = ()
+    #: The differences that an update takes into the golden.
+    accepted: tuple[Difference, ...] = ()
+    #: The text that an update must store as the case's golden.
+    golden: str | None = None
+    #: The paths that hold a secret, and so were not compared.
+    redacted: frozenset[str] = frozenset()
+    #: The `ignore` globs that matched something.
+    ignored: frozenset[str] = frozenset()
+    trend: Trend | None = None
+    #: The message only states metrics that are as they should be.
+    is_routine: bool = False
+    fix: Fix | None = None
+
+
+def verdict_from(differences: Iterable[Difference], message: str = "") -> Verdict:
+    """Return a mismatch with this message if there are differences, and otherwise a pass."""
+    found = tuple(differences)
+    if not found:
+        return Verdict(Status.PASSED)
+    return Verdict(Status.MISMATCHED, message, differences=found)

@@ -1,0 +1,117 @@
+"""The one place where the `Report` of a pytest session is put together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from pytest_perfparity.core.config_paths import PathGlobs, parse_path
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.git import current_commit, folder_in_repository
+from pytest_perfparity.core.plans import SuitePlan
+from pytest_perfparity.core.results import GoldenChange, Problem, ProblemKind, Result
+from pytest_perfparity.engine.project import Project
+from pytest_perfparity.engine.runner import without_secrets
+from pytest_perfparity.goldens.history import GoldenHistory
+from pytest_perfparity.report.audit import audit
+from pytest_perfparity.report.model import Report
+from pytest_perfparity.session.golden_writer import Cleanup
+from pytest_perfparity.session.legacy_ref import LegacyRefPlugin
+from pytest_perfparity.session.nodes import MARKER
+from pytest_perfparity.session.transport import CollectionResult
+
+
+@dataclass(frozen=True)
+class ReportBuilder:
+    """Holds what the command line adds to a report, and builds the report at the end of the run."""
+
+    project: Project
+    #: The command that runs the same gate again.
+    command: str
+    #: Asking git takes time, so the commit is recorded only for a report that is stored.
+    records_commit: bool
+    #: The value of pytest's `-m`.
+    mark_expression: str
+    legacy_ref: LegacyRefPlugin | None
+    history: GoldenHistory | None
+
+    def for_collection_only(self, collected: CollectionResult) -> Report:
+        """Return the report of `--collect-only`, in which no check ran."""
+        return self._base_report(collected, results=[])
+
+    def for_run(
+        self, collected: CollectionResult, results: list[Result], cleanup: Cleanup
+    ) -> Report:
+        problems = collected.problems + cleanup.problems
+        notes = []
+
+        legacy_label = None
+        if self.legacy_ref and self.legacy_ref.builds:
+            legacy_label = self.legacy_ref.builds.label
+            notes += self.legacy_ref.builds.notes()
+            problems += self.legacy_ref.builds.problems(collected.suites, results)
+
+        base_label = None
+        golden_changes = []
+        if self.history:
+            try:
+                golden_changes = self._golden_changes(self.history, collected.suites)
+                base_label = self.history.label
+            except UserError as error:
+                problems.append(Problem(ProblemKind.BASE, str(error)))
+
+        report = replace(
+            self._base_report(collected, results),
+            problems=problems,
+            removed=cleanup.removed,
+            legacy_ref=legacy_label,
+            notes=notes + self._unused_accept_notes(results),
+            base=base_label,
+            golden_changes=golden_changes,
+        )
+        return report.with_problems(audit(report) + self._deselection_problems(report))
+
+    def _base_report(self, collected: CollectionResult, results: list[Result]) -> Report:
+        root = self.project.root
+        return Report(
+            suites=collected.suites,
+            results=results,
+            problems=collected.problems,
+            commit=current_commit(root) if self.records_commit else None,
+            command=self.command,
+            root=folder_in_repository(root),
+        )
+
+    def _golden_changes(
+        self, history: GoldenHistory, plans: Sequence[SuitePlan]
+    ) -> list[GoldenChange]:
+        collected_names = {plan.name for plan in plans}
+        summarizers = {}
+        for suite in self.project.settings.suites:
+            summarizer = suite.golden_summarizer()
+            if summarizer and suite.name in collected_names:
+                summarizers[suite.name] = summarizer
+
+        changes = []
+        for change in history.changes(summarizers):
+            differences = without_secrets(change.differences, self.project.secrets)
+            changes.append(replace(change, differences=differences))
+        return changes
+
+    def _unused_accept_notes(self, results: list[Result]) -> list[str]:
+        accepted_paths: set[str] = set()
+        for result in results:
+            accepted_paths.update(difference.path for difference in result.accepted)
+
+        globs = PathGlobs(self.project.options.accept)
+        used: set[str] = set()
+        for path in accepted_paths:
+            used.update(globs.covering(parse_path(path)))
+        unused = [glob for glob in self.project.options.accept if glob not in used]
+        return [f"--perfparity-accept={glob} matched no change" for glob in unused]
+
+    def _deselection_problems(self, report: Report) -> list[Problem]:
+        """Without this, `-m unit` in `addopts` would turn the gate off, with exit code 0."""
+        marks = self.mark_expression
+        if not marks or MARKER in marks or report.results or not report.suites:
+            return []
+        message = f"-m {marks!r} deselected every check; make it -m '({marks}) or {MARKER}'"
+        return [Problem(ProblemKind.IDLE_CHECK, message)]
