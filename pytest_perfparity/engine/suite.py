@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pytest_perfparity.core.plans import SuitePlan
 from pytest_perfparity.engine.case_collector import CaseCollector
@@ -53,13 +53,11 @@ class Suite(ABC, Generic[SettingsType]):
 
     @classmethod
     @abstractmethod
-    def find(
-        cls,
-        settings: SettingsType,
-        project: Project,
-        earlier: Mapping[str, "AnySuite"],  # type: ignore[misc]
-    ) -> Self:
-        """Find the suite's cases without building any. `earlier` holds the suites found so far."""
+    def find(cls, settings: Any, project: Project, earlier: Mapping[str, "AnySuite"]) -> Self:
+        """Find the suite's cases without building any.
+
+        `settings` are of the suite's own type, and `earlier` holds the suites found so far.
+        """
 
     @abstractmethod
     def list_checks(self) -> list[Check]:

@@ -1,6 +1,7 @@
 """The plugin that exists once in a run. It gathers results, writes files and sets the exit code."""
 
 from collections.abc import Generator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -101,7 +102,8 @@ class ControllerPlugin:
             try:
                 write_report(report, path)
             except UserError as error:
-                report = report.with_problems([Problem(ProblemKind.REPORT, str(error))])
+                problem = Problem(ProblemKind.REPORT, str(error))
+                report = replace(report, problems=[*report.problems, problem])
         self.report = report
         if report.failed and session.exitstatus in _SUCCESSFUL_EXITS:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -67,7 +67,9 @@ class ReportBuilder:
             base=base_label,
             golden_changes=golden_changes,
         )
-        return report.with_problems(audit(report) + self._deselection_problems(report))
+        # These problems show only in the results as a whole.
+        audited = audit(report) + self._deselection_problems(report)
+        return replace(report, problems=problems + audited)
 
     def _base_report(self, collected: CollectionResult, results: list[Result]) -> Report:
         root = self.project.root

@@ -37,9 +37,10 @@ class SummaryPlugin:
     @contextmanager
     def _failed_checks_hidden(self, stats: dict[str, list[Any]]) -> Iterator[None]:
         """Keep pytest from printing each failed check, which takes quadratic time."""
-        originals = {key: stats[key] for key in ("failed", "error") if key in stats}
-        for key, failures in originals.items():
-            stats[key] = [failure for failure in failures if not self._is_check(failure.nodeid)]
+        originals: dict[str, list[Any]] = {}
+        for key in stats.keys() & {"failed", "error"}:
+            originals[key] = stats[key]
+            stats[key] = [failure for failure in stats[key] if not self._is_check(failure.nodeid)]
         try:
             yield
         finally:
