@@ -1,18 +1,22 @@
-"""How often the speed rule flags a run, on pairs of real step-time series that should agree.
+"""Measures how often the speed check flags a run, on pairs of real runs that should agree.
 
     python benchmarks/step_times.py PAIRS.json
 
-The file holds a list of {"first": [seconds, ...], "second": [seconds, ...]}, two runs of one job each.
+The file holds a list of {"first": [seconds, ...], "second": [seconds, ...]}. Each entry has the
+step times of two runs of one job.
 """
 
 import json
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
-from pytest_perfparity.suites.runs.comparisons import compare_speed
+from pytest_perfparity.core.results import Status
+from pytest_perfparity.suites.runs.comparisons import DEFAULT_LIMITS
 from pytest_perfparity.suites.runs.metrics import RunMetrics
+from pytest_perfparity.suites.runs.speed import compare_speed
 
-LIMIT = 0.05
+#: Each function gives the factor by which a step is slowed down.
 SLOWDOWNS = {
     "unchanged": lambda step: 1,
     "5% slower": lambda step: 1.05,
@@ -21,28 +25,37 @@ SLOWDOWNS = {
     "twice as slow on every tenth step": lambda step: 2 if step % 10 == 7 else 1,
 }
 
+Pair = tuple[list[float], list[float]]
 
-def profile(times: list[float], factor=SLOWDOWNS["unchanged"]) -> RunMetrics:
-    return RunMetrics(
-        {"step_time": {step: time * factor(step) for step, time in enumerate(times)}},
-        {},
-        len(times),
-    )
+
+def metrics_of(times: list[float]) -> RunMetrics:
+    series = {"step_time": dict(enumerate(times))}
+    return RunMetrics(series=series, figures={}, last_step=len(times))
+
+
+def rates(pairs: list[Pair], slowdown: Callable[[int], float]) -> str:
+    """Slow down the second run of each pair, and return the flagged and inconclusive shares."""
+    statuses = []
+    for baseline_times, times in pairs:
+        slowed_times = [time * slowdown(step) for step, time in enumerate(times)]
+        change = compare_speed(
+            metrics_of(baseline_times), metrics_of(slowed_times), DEFAULT_LIMITS["speed"]
+        )
+        statuses.append(change.status)
+    flagged = statuses.count(Status.MISMATCHED) / len(pairs)
+    inconclusive = statuses.count(Status.SKIPPED) / len(pairs)
+    return f"{flagged:.1%} | {inconclusive:.1%}"
+
+
+def main() -> None:
+    entries = json.loads(Path(sys.argv[1]).read_text())
+    pairs = [(entry["first"], entry["second"]) for entry in entries]
+    swapped_pairs = [(second, first) for first, second in pairs]
+    print("| The run is | Flagged | Inconclusive | Flagged, swapped | Inconclusive, swapped |")
+    print("|---|--:|--:|--:|--:|")
+    for name, slowdown in SLOWDOWNS.items():
+        print(f"| {name} | {rates(pairs, slowdown)} | {rates(swapped_pairs, slowdown)} |")
 
 
 if __name__ == "__main__":
-    pairs = json.loads(Path(sys.argv[1]).read_text())
-    print(
-        "| The run is | Flagged | Inconclusive | Flagged, swapped | Inconclusive, swapped |\n|---|--:|--:|--:|--:|"
-    )
-    for name, factor in SLOWDOWNS.items():
-        shares = []
-        for baseline, now in (("first", "second"), ("second", "first")):
-            statuses = [
-                compare_speed(profile(p[baseline]), profile(p[now], factor), LIMIT).status
-                for p in pairs
-            ]
-            shares += [
-                f"{statuses.count(status) / len(pairs):.1%}" for status in ("mismatched", "skipped")
-            ]
-        print(f"| {name} | {' | '.join(shares)} |")
+    main()

@@ -1,81 +1,95 @@
-"""A file as a stream of lines, whatever its compression, encoding and line ends."""
+"""Reads a file as a stream of lines, whatever its compression, encoding and line endings."""
 
 import gzip
 import io
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.text import encoding_of
 
-#: A JSON document is read whole, unlike logs, CSV and JSON Lines.
-LARGEST_DOCUMENT = 256 * 2**20
+#: A JSON document is read into memory whole, unlike logs, CSV and JSON Lines.
+MAX_DOCUMENT_SIZE = 256 * 2**20
 
-_CHUNK = 2**18
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+_CHUNK_SIZE = 2**18
+_GZIP_MAGIC = b"\x1f\x8b"
+_COLOR_CODE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 class LogFile:
+    """A log or result file. Each call of `lines` or `text` reads it again from the start."""
+
     def __init__(self, path: Path) -> None:
         self._path = path
-        #: Set once reading has met the end of a gzip file too early.
-        self.is_cut = False
-        #: Enough of the file to tell its format.
+        #: Set when reading finds that the gzip stream is cut off or damaged.
+        self.is_truncated = False
+        #: The start of the file, which is enough to detect its format.
         self.head = next(self._chunks(), "")
 
-    def lines(self, longest: int = 2**20) -> Iterator[str]:
-        """Each line with its `\\n`, which a cut last line lacks. Only the end of an overlong line is kept."""
-        rest = ""
+    def lines(self, max_length: int = 2**20) -> Iterator[str]:
+        """Yield each line with its newline. A last line that was cut off has none.
+
+        Only the end of an overlong line is kept, so that memory stays bounded.
+        """
+        unfinished = ""
         for chunk in self._chunks():
-            *whole, rest = (rest[-longest:] + chunk).split("\n")
-            for line in whole:
+            *finished, unfinished = (unfinished[-max_length:] + chunk).split("\n")
+            for line in finished:
                 yield line + "\n"
-        if rest:
-            yield rest
+        if unfinished:
+            yield unfinished
 
     def text(self) -> str:
-        chunks = []
-        for number, chunk in enumerate(self._chunks()):
-            if number * _CHUNK > LARGEST_DOCUMENT:
-                raise UserError(
-                    f"is larger than the limit of {LARGEST_DOCUMENT // 2**20} MiB for JSON; use JSON Lines"
-                )
+        """Return the whole file, unless it is too large to be a JSON document."""
+        chunks: list[str] = []
+        for chunk in self._chunks():
+            if len(chunks) * _CHUNK_SIZE > MAX_DOCUMENT_SIZE:
+                limit = MAX_DOCUMENT_SIZE // 2**20
+                raise UserError(f"is larger than the limit of {limit} MiB for JSON; use JSON Lines")
             chunks.append(chunk)
         return "".join(chunks)
 
     def _chunks(self) -> Iterator[str]:
-        with ExitStack() as files:
-            binary: Any = files.enter_context(self._path.open("rb"))
-            if binary.peek(2)[:2] == b"\x1f\x8b":
-                binary = io.BufferedReader(_UntilCut(files.enter_context(gzip.open(binary)), self))
-            text = files.enter_context(
-                io.TextIOWrapper(binary, encoding_of(binary.peek(8)[:8]), errors="replace")
-            )
-            while chunk := text.read(_CHUNK):
+        with ExitStack() as stack:
+            binary: io.BufferedReader[Any] = stack.enter_context(self._path.open("rb"))
+            if binary.peek(2).startswith(_GZIP_MAGIC):
+                unzipped = stack.enter_context(gzip.open(binary))
+                binary = io.BufferedReader(_TolerantGzipStream(unzipped, self._mark_truncated))
+            encoding = encoding_of(binary.peek(8)[:8])
+            text = stack.enter_context(io.TextIOWrapper(binary, encoding, errors="replace"))
+            while chunk := text.read(_CHUNK_SIZE):
                 yield chunk
 
+    def _mark_truncated(self) -> None:
+        self.is_truncated = True
 
-class _UntilCut(io.RawIOBase):
-    """A job that is killed leaves its gzip stream without an end. What came before is still its log."""
 
-    def __init__(self, stream: IO[bytes] | gzip.GzipFile, source: LogFile) -> None:
-        self._stream: Any = stream
-        self._source = source
+class _TolerantGzipStream(io.RawIOBase):
+    """Ends where a gzip stream breaks, instead of raising.
+
+    A killed job leaves its stream unfinished, but the part before the break is still its log.
+    """
+
+    def __init__(self, stream: gzip.GzipFile, on_break: Callable[[], None]) -> None:
+        self._stream = stream
+        self._on_break = on_break
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
         try:
-            return int(self._stream.readinto1(buffer))
+            return self._stream.readinto1(buffer)
         except (EOFError, zlib.error, gzip.BadGzipFile):
-            self._source.is_cut = True
+            self._on_break()
             return 0
 
 
-def without_colours(line: str) -> str:
-    return _COLOUR.sub("", line) if "\x1b" in line else line
+def strip_colors(line: str) -> str:
+    if "\x1b" not in line:  # much faster than the pattern, and true of most lines
+        return line
+    return _COLOR_CODE.sub("", line)

@@ -1,133 +1,174 @@
-"""Recognising a file's format from its content, and reading it."""
+"""Detects a file's format from its content, and reads the file."""
 
 import json
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.strict_json import load_json
 from pytest_perfparity.core.files.text import CONFLICT, refuse_git_leftovers, unreadable
-from pytest_perfparity.logs.formats import plain
-from pytest_perfparity.logs.log_file import LARGEST_DOCUMENT, LogFile, without_colours
-from pytest_perfparity.logs.run import Recorder, Run
+from pytest_perfparity.core.wording import comma_list
+from pytest_perfparity.logs.format_types import JsonFormat, LineReader, LogFormats, TextFormat
+from pytest_perfparity.logs.log_file import MAX_DOCUMENT_SIZE, LogFile, strip_colors
+from pytest_perfparity.logs.recorder import Recorder
+from pytest_perfparity.logs.run import METRICS, FaultKind, Run
 
-
-@dataclass(frozen=True)
-class LogFormats:
-    text: tuple[Any, ...]
-    json: tuple[Any, ...]
-
-
-_STARTS_AS_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+_STARTS_LIKE_JSON = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 
 
 @dataclass(frozen=True)
 class LogContents:
+    """What was read from one file."""
+
+    #: The name of the format that was detected.
     format: str
-    #: All of the file's runs, or only the last.
+    #: All of the file's runs with `keep_all`, otherwise only the last.
     runs: list[Run]
+    #: How many runs the file holds.
     count: int
 
 
 def read_log(path: Path, label: str, formats: LogFormats, keep_all: bool = False) -> LogContents:
+    """Read a log or result file. Error messages start with `label`."""
+    recorder = Recorder(keep_all)
     try:
         source = LogFile(path)
-        recorder = Recorder(keep_all)
-        name = _read(source, recorder, formats)
-        recorder.place_memory()
+        format_name = _read_any_format(source, recorder, formats)
+        recorder.flush_memory()
     except OSError as error:
         raise unreadable(label, error) from None
     except UserError as error:
-        raise UserError(f"{label}: {str(error).removeprefix(': ')}") from None
-    if not recorder.runs:
+        raise UserError(f"{label}: {error}") from None
+
+    if format_name is None or not recorder.runs:
         refuse_git_leftovers(source.head, label)
-        names = "; ".join(module.NAME for module in (*formats.text, *formats.json, plain))
         raise UserError(
-            f"{label}: holds no step or result in a known format. The formats are: {names}"
+            f"{label}: has no step or result in a known format. "
+            f"The formats are: {'; '.join(formats.names())}. "
+            f"The plain formats need `step` and any of {comma_list(METRICS)}"
         )
-    if source.is_cut:
-        recorder.fault("the gzip file", "is cut off or damaged")
-    return LogContents(name, recorder.runs, recorder.count)
+    if source.is_truncated:
+        recorder.add_fault(FaultKind.TRUNCATED_GZIP)
+    return LogContents(format_name, recorder.runs, recorder.run_count)
 
 
-def _read(source: LogFile, recorder: Recorder, formats: LogFormats) -> str:
-    if header := plain.find_header(source):
-        refuse_git_leftovers(source.head, "")
-        plain.read_csv(source, header, recorder)
-        return "plain CSV"
-    failure = None
-    if _STARTS_AS_JSON.match(source.head):
+def _read_any_format(source: LogFile, recorder: Recorder, formats: LogFormats) -> str | None:
+    """Read the file, and return the name of its format, or None if no format fits."""
+    for table_format in formats.table:
+        if table_format.read(source, recorder):
+            return table_format.name
+
+    json_error = None
+    if _STARTS_LIKE_JSON.match(source.head):
         try:
-            name = _read_json(source, recorder, formats)
+            format_name = _read_json(source, recorder, formats.json)
             if recorder.runs:
-                return name
+                return format_name
         except UserError as error:
             if recorder.runs:
                 raise
-            failure = error  # unless it is a log that begins by printing its config
-    name = _read_log(source, recorder, formats)
-    if failure and not recorder.runs:
-        refuse_git_leftovers(source.head, "")
-        raise failure
-    return name
+            # The file may still be a text log that starts by printing its config.
+            json_error = error
+
+    format_name = _read_text(source, recorder, formats.text)
+    if json_error and not recorder.runs:
+        refuse_git_leftovers(source.head, label="")
+        raise json_error
+    return format_name
 
 
-def _read_log(source: LogFile, recorder: Recorder, formats: LogFormats) -> str:
-    """Every reader sees the lines until one finds a step. The file is then that one's."""
-    readers = {module: module.Reader(recorder) for module in formats.text}
-    has_cue = re.compile("|".join(module.CUE for module in readers)).search
-    for line in source.lines():
-        if has_cue(line):
-            plain_line = without_colours(line)
-            for module, reader in readers.items():
-                reader.read(plain_line)
-                if recorder.runs and len(readers) > 1:
-                    readers, has_cue = {module: reader}, re.compile(module.CUE).search
-                    break
-    return str(next(iter(readers)).NAME)
+def _read_text(source: LogFile, recorder: Recorder, formats: Sequence[TextFormat]) -> str | None:
+    lines = source.lines()
+    detected = _read_until_first_step(lines, recorder, formats)
+    if detected is None:
+        return None
+    text_format, reader = detected
+
+    # This loop runs for every line of a log that can be gigabytes long.
+    is_of_interest = re.compile(text_format.line_filter).search
+    for line in lines:
+        if is_of_interest(line):
+            reader.read(strip_colors(line))
+    return text_format.name
 
 
-def _read_json(source: LogFile, recorder: Recorder, formats: LogFormats) -> str:
-    lines = enumerate(source.lines(LARGEST_DOCUMENT), 1)
-    if not _is_object(next(line for _, line in lines if line.strip())):
-        document = load_json(source.text(), "")
-        names = [
-            _read_object(entry, recorder, formats)
-            for entry in (document if isinstance(document, list) else [document])
-        ]
-        return max(names, default="")
-    name = ""
-    for number, line in enumerate(source.lines(LARGEST_DOCUMENT), 1):
+def _read_until_first_step(
+    lines: Iterator[str], recorder: Recorder, formats: Sequence[TextFormat]
+) -> tuple[TextFormat, LineReader] | None:
+    """Give each line to every format, and return the first format that finds a step."""
+    candidates = [(text_format, text_format.make_reader(recorder)) for text_format in formats]
+    any_filter = "|".join(text_format.line_filter for text_format in formats)
+    is_of_interest = re.compile(any_filter).search
+    for line in lines:
+        if not is_of_interest(line):
+            continue
+        plain_line = strip_colors(line)
+        for text_format, reader in candidates:
+            reader.read(plain_line)
+            if recorder.runs:
+                return text_format, reader
+    return None
+
+
+def _read_json(source: LogFile, recorder: Recorder, formats: Sequence[JsonFormat]) -> str | None:
+    first_line = next(line for line in source.lines(MAX_DOCUMENT_SIZE) if line.strip())
+    if _is_json_object(first_line):
+        return _read_json_lines(source, recorder, formats)
+    return _read_json_document(source, recorder, formats)
+
+
+def _read_json_document(
+    source: LogFile, recorder: Recorder, formats: Sequence[JsonFormat]
+) -> str | None:
+    """Read a file that holds one object, or one list of objects."""
+    document = load_json(source.text(), label="")
+    entries = document if isinstance(document, list) else [document]
+    format_names = set()
+    for entry in entries:
+        format_name = _read_json_object(entry, recorder, formats)
+        if format_name is not None:
+            format_names.add(format_name)
+    # A list that mixes formats is reported under just one of their names.
+    return max(format_names, default=None)
+
+
+def _read_json_lines(
+    source: LogFile, recorder: Recorder, formats: Sequence[JsonFormat]
+) -> str | None:
+    format_name = None
+    for number, line in enumerate(source.lines(MAX_DOCUMENT_SIZE), start=1):
         if not line.strip():
             continue
-        if line.endswith("\n") or _is_object(line):
-            try:
-                if line.startswith("<<<<<<<"):
-                    raise UserError(CONFLICT)
-                name = _read_object(load_json(line, ""), recorder, formats) or name
-            except UserError as error:
-                raise UserError(f"line {number}: {str(error).removeprefix(': ')}") from None
-        elif (
-            recorder.runs and recorder.run.figures
-        ):  # a killed job may leave half a step, but this was a whole run
-            recorder.fault("the last result", f"is cut off, at line {number}")
-    return name
+        is_cut_off = not line.endswith("\n") and not _is_json_object(line)
+        if is_cut_off:
+            # Half a step is harmless, but in a file of serving results each line is a whole run.
+            if recorder.runs and recorder.run.figures:
+                recorder.add_fault(FaultKind.TRUNCATED_RESULT, number)
+            continue
+        if line.startswith("<<<<<<<"):
+            raise UserError(f"line {number}: {CONFLICT}")
+        try:
+            document = load_json(line, label="")
+            format_name = _read_json_object(document, recorder, formats) or format_name
+        except UserError as error:
+            raise UserError(f"line {number}: {error}") from None
+    return format_name
 
 
-def _is_object(line: str) -> bool:
+def _read_json_object(
+    document: object, recorder: Recorder, formats: Sequence[JsonFormat]
+) -> str | None:
+    if isinstance(document, dict):
+        for json_format in formats:
+            if json_format.read(document, recorder):
+                return json_format.name
+    return None
+
+
+def _is_json_object(line: str) -> bool:
     try:
         return isinstance(json.loads(line), dict)
     except (ValueError, RecursionError):
         return False
-
-
-def _read_object(document: object, recorder: Recorder, formats: LogFormats) -> str:
-    if not isinstance(document, dict):
-        return ""
-    if plain.read_row(document, recorder):
-        return "plain JSON Lines"
-    return next(
-        (str(module.NAME) for module in formats.json if module.read(document, recorder)), ""
-    )

@@ -1,29 +1,46 @@
 """InferenceX's processed results, which give throughput per GPU and latencies in seconds."""
 
 import math
-from typing import Any
 
-from pytest_perfparity.logs.formats.serving import LATENCY, PER_GPU, REQUESTS, figures_in
-from pytest_perfparity.logs.run import Recorder
+from pytest_perfparity.logs.format_types import JsonFormat, JsonObject
+from pytest_perfparity.logs.formats.serving import LATENCY, PER_GPU_THROUGHPUTS, REQUEST_COUNTS
+from pytest_perfparity.logs.recorder import Recorder
+from pytest_perfparity.logs.values import pick_numbers
 
-NAME = "InferenceX results"
 
-
-def read(document: dict[str, Any], recorder: Recorder) -> bool:
+def _read(document: JsonObject, recorder: Recorder) -> bool:
     if "tput_per_gpu" not in document:
         return False
-    figures = figures_in(document, (*PER_GPU, *filter(LATENCY.fullmatch, document)))
-    if isinstance(outcome := document.get("benchmark_outcome"), dict):
-        figures |= figures_in(outcome, REQUESTS)
-    # The totals are not kept. They follow from the GPUs that the file divided by, right or wrong.
-    pools = figures_in(document, ("num_prefill_gpu", "num_decode_gpu"))
-    worker = figures_in(document, ("tp", "pp", "pcp_size"))
-    if gpus := sum(pools.values()) or (math.prod(worker.values()) if "tp" in worker else 0):
-        if "tput_per_gpu" in figures:
-            figures["total_token_throughput"] = figures["tput_per_gpu"] * gpus
-        if "output_tput_per_gpu" in figures:
-            figures["output_throughput"] = figures["output_tput_per_gpu"] * (
-                pools.get("num_decode_gpu") or gpus
-            )
-    recorder.start_run().figures.update(figures)
+    latency_keys = [key for key in document if LATENCY.fullmatch(key)]
+    metrics = pick_numbers(document, (*PER_GPU_THROUGHPUTS, *latency_keys))
+    outcome = document.get("benchmark_outcome")
+    if isinstance(outcome, dict):
+        metrics.update(pick_numbers(outcome, REQUEST_COUNTS))
+    metrics.update(_total_throughputs(document, metrics))
+    recorder.start_run().figures.update(metrics)
     return True
+
+
+def _total_throughputs(document: JsonObject, metrics: dict[str, float]) -> dict[str, float]:
+    """Recover the totals, which the file leaves out, from the GPU counts that it divided by.
+
+    Those counts may be wrong. The `accounting` check compares them with the real ones.
+    """
+    pool_sizes = pick_numbers(document, ("num_prefill_gpu", "num_decode_gpu"))
+    parallel_sizes = pick_numbers(document, ("tp", "pp", "pcp_size"))
+    gpus = sum(pool_sizes.values())
+    if gpus == 0 and "tp" in parallel_sizes:
+        gpus = math.prod(parallel_sizes.values())
+    if gpus == 0:
+        return {}
+
+    totals = {}
+    if "tput_per_gpu" in metrics:
+        totals["total_token_throughput"] = metrics["tput_per_gpu"] * gpus
+    if "output_tput_per_gpu" in metrics:
+        decode_gpus = pool_sizes.get("num_decode_gpu") or gpus
+        totals["output_throughput"] = metrics["output_tput_per_gpu"] * decode_gpus
+    return totals
+
+
+FORMAT = JsonFormat("InferenceX results", _read)

@@ -1,5 +1,5 @@
-"""One module for each format. To add one, write it and list it in `logs/read.py`.
+"""The formats that belong to no single training framework.
 
-A log format has a class `Reader(recorder)` with `read(line)`, and a `CUE` that each line it wants contains.
-A JSON format has `read(document, recorder)`, which returns False for a document that is not its own.
+Each module defines a `FORMAT` of one of the types in `logs/format_types.py`. To add a format,
+write such a module and list it in `frameworks/log_formats.py`.
 """

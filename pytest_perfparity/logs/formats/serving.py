@@ -1,40 +1,56 @@
-"""The results of `vllm bench serve` and of SGLang's `bench_serving`."""
+"""The results of `vllm bench serve` and of SGLang's `bench_serving`.
+
+All serving formats report their metrics under the names defined here.
+"""
 
 import re
-from typing import Any
 
-from pytest_perfparity.logs.run import Recorder, number_in
+from pytest_perfparity.logs.format_types import JsonFormat, JsonObject
+from pytest_perfparity.logs.recorder import Recorder
+from pytest_perfparity.logs.values import parse_number, pick_numbers
 
-NAME = "vLLM and SGLang serving results"
-
-TOTALS = ("total_token_throughput", "output_throughput", "request_throughput")
-PER_GPU = ("tput_per_gpu", "input_tput_per_gpu", "output_tput_per_gpu")
-#: In seconds: time to the first token, for each output token, between tokens, and from end to end.
+TOTAL_THROUGHPUTS = ("total_token_throughput", "output_throughput", "request_throughput")
+PER_GPU_THROUGHPUTS = ("tput_per_gpu", "input_tput_per_gpu", "output_tput_per_gpu")
+REQUEST_COUNTS = ("completed", "failed", "num_prompts")
+#: Latencies, in seconds: to the first token, per output token, between tokens, and end to end.
 LATENCY = re.compile(r"(?:median|mean|p(?P<percentile>\d+(?:\.\d+)?))_(?:ttft|tpot|itl|e2el)")
-REQUESTS = ("completed", "failed", "num_prompts")
+
+_IDENTIFYING_KEYS = ("total_token_throughput", "total_throughput", "output_throughput")
 
 
-def read(document: dict[str, Any], recorder: Recorder) -> bool:
-    if not document.keys() & {"total_token_throughput", "total_throughput", "output_throughput"}:
+def _read(document: JsonObject, recorder: Recorder) -> bool:
+    if document.keys().isdisjoint(_IDENTIFYING_KEYS):
         return False
-    figures = figures_in(document, (*TOTALS, *PER_GPU, *REQUESTS))
-    for key in document:
-        name = key.removesuffix("_ms").replace("e2e_latency", "e2el")
-        if (
-            key.endswith("_ms")
-            and LATENCY.fullmatch(name)
-            and (value := number_in(document[key], key)) is not None
-        ):
-            figures[name] = value / 1000
-    # SGLang names the total differently, and its older results give only the two parts.
-    parts = figures_in(document, ("total_throughput",)) or figures_in(
-        document, ("input_throughput", "output_throughput")
-    )
-    if parts.keys() - {"output_throughput"}:
-        figures.setdefault("total_token_throughput", sum(parts.values()))
-    recorder.start_run().figures.update(figures)
+    metrics = pick_numbers(document, (*TOTAL_THROUGHPUTS, *PER_GPU_THROUGHPUTS, *REQUEST_COUNTS))
+    metrics.update(_latencies(document))
+    total = _sglang_total_throughput(document)
+    if total is not None:
+        metrics.setdefault("total_token_throughput", total)
+    recorder.start_run().figures.update(metrics)
     return True
 
 
-def figures_in(document: dict[str, Any], keys: tuple[str, ...]) -> dict[str, float]:
-    return {key: value for key in keys if (value := number_in(document.get(key), key)) is not None}
+def _latencies(document: JsonObject) -> dict[str, float]:
+    latencies = {}
+    for key, value in document.items():
+        name = key.removesuffix("_ms").replace("e2e_latency", "e2el")
+        if not key.endswith("_ms") or not LATENCY.fullmatch(name):
+            continue
+        milliseconds = parse_number(value, key)
+        if milliseconds is not None:
+            latencies[name] = milliseconds / 1000
+    return latencies
+
+
+def _sglang_total_throughput(document: JsonObject) -> float | None:
+    """SGLang has its own name for the total, and its older results give only the two parts."""
+    total = parse_number(document.get("total_throughput"), "total_throughput")
+    if total is not None:
+        return total
+    parts = pick_numbers(document, ("input_throughput", "output_throughput"))
+    if "input_throughput" in parts:
+        return sum(parts.values())
+    return None
+
+
+FORMAT = JsonFormat("vLLM and SGLang serving results", _read)

@@ -1,37 +1,64 @@
 """The `trainer_state.json` of Transformers' Trainer. Its times are cumulative."""
 
 import math
-from typing import Any
 
-from pytest_perfparity.logs.run import Recorder, number_in, step_in
+from pytest_perfparity.logs.format_types import JsonFormat, JsonObject
+from pytest_perfparity.logs.recorder import Recorder
+from pytest_perfparity.logs.values import parse_number, parse_step
 
-NAME = "Transformers' trainer_state.json"
+# `train_steps_per_second` has three decimals.
+_RATE_ROUNDING = 0.001
 
 
-def read(document: dict[str, Any], recorder: Recorder) -> bool:
+def _read(document: JsonObject, recorder: Recorder) -> bool:
     history = document.get("log_history")
     if not isinstance(history, list):
         return False
-    last_step, last_runtime = 0, 0.0
-    for entry in (entry for entry in history if isinstance(entry, dict)):
-        step = step_in(entry.get("step"), "log_history: step")
-        loss, grad_norm, runtime, rate = (
-            number_in(entry.get(key), f"{key} at step {step}")
-            for key in ("loss", "grad_norm", "train_runtime", "train_steps_per_second")
-        )
+
+    previous_step = 0
+    previous_runtime = 0.0
+    for entry in history:
+        if not isinstance(entry, dict):
+            continue
+        step = parse_step(entry.get("step"), "log_history: step")
+        loss = _number(entry, "loss", step)
+        grad_norm = _number(entry, "grad_norm", step)
+        runtime = _number(entry, "train_runtime", step)
+        rate = _number(entry, "train_steps_per_second", step)
+
         if loss is not None:
-            # The clock starts again when a job resumes.
-            is_timed = runtime is not None and step > last_step and runtime > last_runtime
-            step_time = ((runtime or 0) - last_runtime) / (step - last_step) if is_timed else None
-            # With `logging_nan_inf_filter`, which is the default, a NaN loss is logged as 0.
-            hides_nan = loss == 0 and grad_norm is not None and math.isnan(grad_norm)
-            recorder.add(step, {"loss": math.nan if hides_nan else loss, "step_time": step_time})
-            last_step, last_runtime = step, runtime or 0.0
-        elif runtime and step and not last_runtime:
+            step_time = None
+            # The clock restarts when a job resumes, so the runtime can go down.
+            if runtime is not None and step > previous_step and runtime > previous_runtime:
+                step_time = (runtime - previous_runtime) / (step - previous_step)
+            recorder.add(step, {"loss": _real_loss(loss, grad_norm), "step_time": step_time})
+            previous_step = step
+            previous_runtime = runtime or 0.0
+        elif runtime and step > 0 and previous_runtime == 0:
+            # The steps were not timed, so the closing summary is the only source.
             recorder.add(step, {"step_time": _mean_step_time(step, runtime, rate)})
     return True
 
 
+def _number(entry: JsonObject, key: str, step: int) -> float | None:
+    return parse_number(entry.get(key), f"{key} at step {step}")
+
+
+def _real_loss(loss: float, grad_norm: float | None) -> float:
+    """Undo `logging_nan_inf_filter`, which is on by default and logs a NaN loss as 0."""
+    if loss == 0 and grad_norm is not None and math.isnan(grad_norm):
+        return math.nan
+    return loss
+
+
 def _mean_step_time(steps: int, runtime: float, rate: float | None) -> float:
-    """From the closing summary. Its rate has three decimals, too few for slow steps."""
-    return 1 / rate if rate and abs(steps / runtime - rate) > 0.001 else runtime / steps
+    """Return the mean step time from the closing summary.
+
+    The logged rate is too coarse for slow steps, so it is used only if the runtime contradicts it.
+    """
+    if rate and abs(steps / runtime - rate) > _RATE_ROUNDING:
+        return 1 / rate
+    return runtime / steps
+
+
+FORMAT = JsonFormat("Transformers' trainer_state.json", _read)

@@ -1,1 +1,1 @@
-"""The runs gate: measured jobs against their baselines."""
+"""The runs suite, which compares measured jobs with their baselines."""

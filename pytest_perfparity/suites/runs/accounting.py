@@ -1,6 +1,10 @@
-"""The `accounting` check: per-GPU figures times the GPUs give the totals, and MFU is at most 1."""
+"""The `accounting` check: a run's metrics must agree with each other and with its description.
+
+Per-GPU rates times the number of GPUs must give the totals, and the MFU cannot exceed 1.
+"""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from statistics import median
 
 from pytest_perfparity.core.results import Status
@@ -10,158 +14,236 @@ from pytest_perfparity.frameworks.conventions import CONVENTIONS
 from pytest_perfparity.suites.runs.description import RunDescription
 from pytest_perfparity.suites.runs.metrics import RunMetrics
 from pytest_perfparity.suites.runs.settings import RunSettings
-from pytest_perfparity.suites.runs.statistics import steady
+from pytest_perfparity.suites.runs.statistics import drop_warmup
 from pytest_perfparity.training.devices import Devices
 from pytest_perfparity.training.explain import explain
 from pytest_perfparity.training.flop_count import count_flops
 from pytest_perfparity.training.hf_config import Uncountable
 from pytest_perfparity.training.pools import Pool, miscounted_gpus
+from pytest_perfparity.training.workload import Workload
 
-_TOKENS, _TFLOPS = "tokens_per_s_per_gpu", "tflops_per_s_per_gpu"
+_TOKENS = "tokens_per_s_per_gpu"
+_TFLOPS = "tflops_per_s_per_gpu"
+_TERA = 1e12
+_FLOAT_ERROR = 1e-9
 # torchtitan prints the MFU to a hundredth of a percent.
 _MFU_ROUNDING = 0.0001
-
-#: One for each relation that was checked: what is wrong with it, or nothing.
-Findings = Iterator[str]
+# Logs round their numbers, so an explanation of a FLOP count can fit only this closely.
+_FLOPS_ROUNDING = 1e-3
 
 
 def check_accounting(
     now: RunMetrics, described: RunDescription, settings: RunSettings, devices: Devices
 ) -> Verdict:
-    books = _Books(now, described, settings)
-    findings = [*books.serving(), *books.tokens(), *books.utilisation(devices)]
-    unchecked = ""
+    """Check every relation that the run and its description give enough data for."""
+    checks = _ConsistencyChecks(now, described, settings, devices)
+    verdicts = [*checks.serving_throughput(), *checks.token_rate(), *checks.reported_mfu()]
+    note = ""
     try:
-        findings += books.flops() if _TFLOPS in now.series else books.implied_utilisation(devices)
+        if _TFLOPS in now.series:
+            verdicts.extend(checks.reported_tflops())
+        else:
+            verdicts.extend(checks.implied_tflops())
     except Uncountable as reason:
-        unchecked = f"TFLOP/s is not held against the reference: {reason}"
-    if wrong := list(filter(None, findings)):
-        return Verdict(Status.MISMATCHED, "; ".join(wrong))
-    if not findings:
-        return Verdict(
-            Status.SKIPPED,
-            unchecked or "the file and `describe` give no two figures that must agree",
-        )
-    return Verdict(Status.PASSED, unchecked)
+        note = f"TFLOP/s is not compared with the reference: {reason}"
+
+    if not verdicts:
+        nothing_to_check = "the file and `describe` give no two metrics that must agree"
+        return Verdict(Status.SKIPPED, note or nothing_to_check)
+    mismatches = [verdict.message for verdict in verdicts if verdict.status is Status.MISMATCHED]
+    if mismatches:
+        return Verdict(Status.MISMATCHED, "; ".join(mismatches))
+    return Verdict(Status.PASSED, note)
 
 
-class _Books:
-    def __init__(self, now: RunMetrics, described: RunDescription, settings: RunSettings) -> None:
+@dataclass(frozen=True)
+class _RateMismatch:
+    """A per-GPU rate that is not what it should be."""
+
+    summary: str
+    #: The mistake in counting GPUs that would explain it, if there is one.
+    miscount: str | None
+
+    @property
+    def message(self) -> str:
+        if self.miscount is None:
+            return self.summary
+        return f"{self.summary}, {self.miscount}"
+
+
+class _ConsistencyChecks:
+    """Each public method yields one verdict for each relation that it has the data to check."""
+
+    def __init__(
+        self, now: RunMetrics, described: RunDescription, settings: RunSettings, devices: Devices
+    ) -> None:
         self._now = now
         self._described = described
+        self._devices = devices
         self._convention = settings.convention
         self._limit = settings.limits["accounting"]
-        self._gpus = sum(pool.gpus for pool in described.pools)
+        self._gpus = _count_gpus(described.pools)
 
-    def serving(self) -> Findings:
-        figures, pools = self._now.figures, self._described.pools
-        total, output = figures.get("total_token_throughput"), figures.get("output_throughput")
-        for name, whole, owners in (
-            ("tput_per_gpu", total, pools),
-            ("input_tput_per_gpu", total and output and total - output, pools[:1]),
-            ("output_tput_per_gpu", output, pools[-1:]),
-        ):
-            if whole and figures.get(name):
-                yield self._per_gpu(
-                    name, figures[name], whole / sum(pool.gpus for pool in owners), owners
-                )
+    def serving_throughput(self) -> Iterator[Verdict]:
+        """Each per-GPU throughput is its total divided by the GPUs that produce it."""
+        pools = self._described.pools
+        prefill_pools = pools[:1]
+        decode_pools = pools[-1:]
+        total = self._now.figures.get("total_token_throughput")
+        output = self._now.figures.get("output_throughput")
+        if total:
+            yield from self._share_of_total("tput_per_gpu", total, pools)
+        if total and output:
+            yield from self._share_of_total("input_tput_per_gpu", total - output, prefill_pools)
+        if output:
+            yield from self._share_of_total("output_tput_per_gpu", output, decode_pools)
 
-    def tokens(self) -> Findings:
-        if (workload := self._described.workload) and (per_step := self._times_step_time(_TOKENS)):
-            rate = self._typical(_TOKENS)
-            yield self._per_gpu(
-                _TOKENS, rate, rate * workload.tokens / self._gpus / per_step, self._described.pools
-            )
+    def token_rate(self) -> Iterator[Verdict]:
+        """Tokens/s per GPU, times the step time and the GPUs, is the size of the batch."""
+        workload = self._described.workload
+        if workload is None:
+            return
+        tokens_per_step = self._amount_per_step(_TOKENS)
+        if not tokens_per_step:
+            return
+        reported = self._steady_median(_TOKENS)
+        expected = reported * workload.tokens / self._gpus / tokens_per_step
+        yield _verdict(self._compare_rate(_TOKENS, reported, expected, self._described.pools))
 
-    def flops(self) -> Findings:
-        workload, convention = self._described.workload, self._convention
+    def reported_mfu(self) -> Iterator[Verdict]:
+        """The MFU is at most 1, and agrees with the reported TFLOP/s."""
+        series = self._now.series
+        if "mfu" in series:
+            mfu = self._steady_median("mfu")
+            if mfu > 1:
+                yield Verdict(Status.MISMATCHED, f"the MFU is {mfu:.3g}, above 1")
+            else:
+                yield Verdict(Status.PASSED)
+
+        device = self._described.gpu
+        if not device:
+            return
+        if _TFLOPS in series:
+            yield from self._compare_with_peak(self._steady_median(_TFLOPS), device)
+        elif "mfu" in series:
+            # There is nothing to compare, but an unknown device should still raise its error.
+            self._devices.peaks(device, self._described.precision)
+
+    def reported_tflops(self) -> Iterator[Verdict]:
+        """The reported TFLOP/s agrees with the reference FLOP count."""
+        workload = self._described.workload
+        convention = self._convention
         if convention is None:
             return
         if not self._now.flops_span_the_step:
             raise Uncountable("it covers only the training phase of a step")
         if workload is None:
             raise Uncountable("`describe` gives no batch")
-        rate = self._typical(_TFLOPS)
-        if per_step := self._times_step_time(_TFLOPS):
-            billed = per_step * 1e12 * self._gpus
-        elif _TOKENS in self._now.series:
-            billed = rate * 1e12 / self._typical(_TOKENS) * workload.tokens
-        else:
-            raise Uncountable("the run gives neither step times nor tokens/s")
-        right = rate * count_flops(workload, convention) / billed
-        wrong = self._per_gpu(_TFLOPS, rate, right, self._described.pools)
-        # A log's figures are rounded, so an assumption can be asked to fit only roughly.
-        guess = (
-            wrong
-            and "as if" not in wrong
-            and explain(billed, workload, convention, CONVENTIONS, rounding=1e-3)
-        )
-        yield f"{wrong}: {guess}" if guess else wrong
 
-    def utilisation(self, devices: Devices) -> Findings:
-        series, device = self._now.series, self._described.gpu
-        if "mfu" in series:
-            yield (
-                f"the MFU is {self._typical('mfu'):.3g}, above 1"
-                if self._typical("mfu") > 1
-                else ""
-            )
-        if device and _TFLOPS in series:
-            yield from self._against_peak(self._typical(_TFLOPS), device, devices)
-        elif device and "mfu" in series:
-            devices.peaks(device, self._described.precision)  # an unknown one is an error
+        reported = self._steady_median(_TFLOPS)
+        step_flops = self._reported_flops_per_step(reported, workload)
+        expected = reported * count_flops(workload, convention) / step_flops
+        mismatch = self._compare_rate(_TFLOPS, reported, expected, self._described.pools)
+        if mismatch is not None and mismatch.miscount is None:
+            # The number of GPUs does not explain it, so look for a mistake in the formula.
+            cause = explain(step_flops, workload, convention, CONVENTIONS, rounding=_FLOPS_ROUNDING)
+            if cause:
+                yield Verdict(Status.MISMATCHED, f"{mismatch.summary}: {cause}")
+                return
+        yield _verdict(mismatch)
 
-    def implied_utilisation(self, devices: Devices) -> Findings:
-        """For a file without TFLOP/s: the reference count tells what its speed amounts to."""
-        workload, device, series = self._described.workload, self._described.gpu, self._now.series
-        if not (
-            self._convention
-            and workload
-            and workload.precision
-            and device
-            and self._now.flops_span_the_step
-        ):
+    def implied_tflops(self) -> Iterator[Verdict]:
+        """The TFLOP/s that follows from the speed and the reference count fits the device."""
+        workload = self._described.workload
+        device = self._described.gpu
+        if self._convention is None or workload is None:
             return
-        flops = count_flops(workload, self._convention) / 1e12
-        if "step_time" in series:
-            yield from self._against_peak(
-                flops / self._gpus / self._typical("step_time"), device, devices
-            )
-        elif _TOKENS in series:
-            yield from self._against_peak(
-                flops / workload.tokens * self._typical(_TOKENS), device, devices
-            )
+        if not workload.precision or not device or not self._now.flops_span_the_step:
+            return
 
-    def _against_peak(self, rate: float, device: str, devices: Devices) -> Findings:
-        peaks = devices.peaks(device, self._described.precision)
-        too_fast = f"{rate:.5g} TFLOP/s per GPU is above the peak of {max(peaks):g}: an MFU over 1"
-        yield too_fast if rate > max(peaks) else ""
+        step_tflop = count_flops(workload, self._convention) / _TERA
+        if "step_time" in self._now.series:
+            tflops = step_tflop / self._gpus / self._steady_median("step_time")
+        elif _TOKENS in self._now.series:
+            tflops = step_tflop / workload.tokens * self._steady_median(_TOKENS)
+        else:
+            return
+        yield from self._compare_with_peak(tflops, device)
+
+    def _share_of_total(self, name: str, total: float, pools: Sequence[Pool]) -> Iterator[Verdict]:
+        reported = self._now.figures.get(name)
+        if total and reported:
+            expected = total / _count_gpus(pools)
+            yield _verdict(self._compare_rate(name, reported, expected, pools))
+
+    def _reported_flops_per_step(self, tflops: float, workload: Workload) -> float:
+        """Return the FLOPs of one step on all GPUs, as the framework must have counted them."""
+        tflop_per_gpu = self._amount_per_step(_TFLOPS)
+        if tflop_per_gpu:
+            return tflop_per_gpu * _TERA * self._gpus
+        if _TOKENS in self._now.series:
+            flops_per_token = tflops * _TERA / self._steady_median(_TOKENS)
+            return flops_per_token * workload.tokens
+        raise Uncountable("the run gives neither step times nor tokens/s")
+
+    def _compare_with_peak(self, tflops: float, device: str) -> Iterator[Verdict]:
+        peaks = self._devices.peaks(device, self._described.precision)
+        if tflops > max(peaks):
+            yield Verdict(
+                Status.MISMATCHED,
+                f"{tflops:.5g} TFLOP/s per GPU is above the peak of {max(peaks):g}: an MFU over 1",
+            )
+        else:
+            yield Verdict(Status.PASSED)
         if "mfu" in self._now.series:
-            # Frameworks such as torchtitan divide by the BF16 peak whatever the precision.
-            rights = [rate / peak for peak in (*peaks, *devices.known_peaks(device, "bf16"))]
-            mfu = self._typical("mfu")
-            fits = any(abs(mfu - right) <= self._limit * right + _MFU_ROUNDING for right in rights)
-            yield (
-                ""
-                if fits
-                else f"the MFU is {mfu:.3g}, but {rate:.5g} TFLOP/s on {device} is {rights[0]:.3g}"
-            )
+            yield self._compare_mfu(tflops, device, peaks)
 
-    def _typical(self, metric: str) -> float:
-        return median(steady(list(self._now.series[metric].values())))
+    def _compare_mfu(self, tflops: float, device: str, peaks: list[float]) -> Verdict:
+        mfu = self._steady_median("mfu")
+        # Frameworks such as torchtitan divide by the BF16 peak whatever the precision.
+        for peak in (*peaks, *self._devices.known_peaks(device, "bf16")):
+            expected = tflops / peak
+            if abs(mfu - expected) <= self._limit * expected + _MFU_ROUNDING:
+                return Verdict(Status.PASSED)
+        usual = tflops / peaks[0]
+        return Verdict(
+            Status.MISMATCHED,
+            f"the MFU is {mfu:.3g}, but {tflops:.5g} TFLOP/s on {device} is {usual:.3g}",
+        )
 
-    def _times_step_time(self, metric: str) -> float | None:
-        """The rate times the step time, taken step by step, where noise cancels."""
-        rates, times = self._now.series.get(metric, {}), self._now.series.get("step_time", {})
-        if products := [rate * times[step] for step, rate in rates.items() if step in times]:
-            return median(products)
-        stated = self._described.step_time
-        return self._typical(metric) * stated if rates and stated else None
+    def _compare_rate(
+        self, name: str, reported: float, expected: float, pools: Sequence[Pool]
+    ) -> _RateMismatch | None:
+        """Compare a rate per GPU of these pools. Return None if it is within the limit."""
+        if abs(reported - expected) <= (self._limit + _FLOAT_ERROR) * abs(expected):
+            return None
+        gpus = _count_gpus(pools)
+        gpus_divided_by = gpus * expected / reported
+        miscount = miscounted_gpus(pools, gpus_divided_by, self._limit, self._described.pools)
+        change = percent_change(expected, reported)
+        summary = f"{name} is {reported:.5g}, but {gpus} GPUs make it {expected:.5g} ({change})"
+        return _RateMismatch(summary, miscount)
 
-    def _per_gpu(self, name: str, given: float, right: float, owners: Sequence[Pool]) -> str:
-        if abs(given - right) <= (self._limit + 1e-9) * abs(right):
-            return ""
-        gpus = sum(pool.gpus for pool in owners)
-        slip = miscounted_gpus(owners, gpus * right / given, self._limit, self._described.pools)
-        facts = f"{name} is {given:.5g}, but {gpus} GPUs make it {right:.5g} ({percent_change(right, given)})"
-        return f"{facts}, {slip}" if slip else facts
+    def _steady_median(self, metric: str) -> float:
+        return median(drop_warmup(list(self._now.series[metric].values())))
+
+    def _amount_per_step(self, rate_metric: str) -> float | None:
+        """Multiply a rate by the step time. Done step by step, the noise in the two cancels."""
+        rates = self._now.series.get(rate_metric, {})
+        times = self._now.series.get("step_time", {})
+        amounts = [rate * times[step] for step, rate in rates.items() if step in times]
+        if amounts:
+            return median(amounts)
+        if rates and self._described.step_time:
+            return self._steady_median(rate_metric) * self._described.step_time
+        return None
+
+
+def _count_gpus(pools: Sequence[Pool]) -> int:
+    return sum(pool.gpus for pool in pools)
+
+
+def _verdict(mismatch: _RateMismatch | None) -> Verdict:
+    if mismatch is None:
+        return Verdict(Status.PASSED)
+    return Verdict(Status.MISMATCHED, mismatch.message)

@@ -1,9 +1,9 @@
-"""When an update takes a healthy run as the new baseline."""
+"""Decides whether an update replaces a baseline with a healthy run."""
 
 from collections.abc import Collection, Mapping
 
 from pytest_perfparity.core.results import Status
-from pytest_perfparity.suites.runs.comparisons import MetricChange
+from pytest_perfparity.suites.runs.metric_change import MetricChange
 from pytest_perfparity.suites.runs.metrics import RunMetrics
 
 
@@ -14,29 +14,39 @@ def reason_to_keep(
     limits: Mapping[str, float],
     accepted: Collection[str],
 ) -> str | None:
-    """Why the old baseline stays, or None. `accepted` are the checks that --perfparity-accept names."""
-    worse = [
-        check for check, comparison in comparisons.items() if _is_worse(comparison, limits[check])
-    ]
-    if refused := [check for check in worse if check not in accepted]:
-        return f"this run is worse; {' '.join(f'--perfparity-accept={check}' for check in refused)} takes it"
+    """Return why the old baseline stays, or None if the run should replace it.
+
+    `accepted` holds the checks that --perfparity-accept names.
+    """
+    missing_flags = []
+    for check, comparison in comparisons.items():
+        if _is_worse(comparison, limits[check]) and check not in accepted:
+            missing_flags.append(f"--perfparity-accept={check}")
+    if missing_flags:
+        return f"this run is worse; accept it with {' '.join(missing_flags)}"
     if accepted:
         return None
-    if any(
-        2 * len(now.series.get(metric, ())) < len(points)
-        for metric, points in baseline.series.items()
-    ):
-        return "this run gives less than half as many steps"
-    # Else small losses, each within the limit, would add up over many updates.
-    slips = any(comparison.change > 0 for comparison in comparisons.values())
-    has_news = now.metrics() != baseline.metrics() or any(
-        comparison.is_news for comparison in comparisons.values()
-    )
-    return "this run is within its limits but no better" if slips and not has_news else None
+    if _is_fragment(baseline, now):
+        return "this run has less than half as many steps"
+
+    # Small regressions, each within the limit, would otherwise add up over many updates.
+    is_slightly_worse = any(comparison.change > 0 for comparison in comparisons.values())
+    is_notable = any(comparison.is_news for comparison in comparisons.values())
+    has_same_metrics = now.metrics() == baseline.metrics()
+    if is_slightly_worse and has_same_metrics and not is_notable:
+        return "this run is within its limits but no better"
+    return None
 
 
 def _is_worse(comparison: MetricChange, limit: float) -> bool:
-    """An inconclusive run counts if its best estimate is past the limit."""
-    return comparison.status is Status.MISMATCHED or (
-        comparison.status is Status.SKIPPED and comparison.change > limit
-    )
+    if comparison.status is Status.SKIPPED:
+        # An inconclusive run counts as worse if its best estimate is past the limit.
+        return comparison.change > limit
+    return comparison.status is Status.MISMATCHED
+
+
+def _is_fragment(baseline: RunMetrics, now: RunMetrics) -> bool:
+    for metric, baseline_points in baseline.series.items():
+        if len(now.series.get(metric, {})) < len(baseline_points) / 2:
+            return True
+    return False

@@ -1,4 +1,4 @@
-"""What a `describe` hook says about a run: all that its file does not."""
+"""What a `describe` hook says about a run: the facts that are not in its file."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,28 +19,35 @@ KEYS = ("model", *WORKLOAD_KEYS, "steps", "workers", "prefill", "decode")
 
 @dataclass(frozen=True)
 class RunCase:
-    """What the hook is given."""
+    """The argument of a runs suite's `describe` hook."""
 
     name: str
+    #: The parts of the name, as `name_pattern` splits it.
     fields: Fields
+    #: The job's log or result file, or None if the job left no file.
     path: Path | None
 
 
 @dataclass(frozen=True)
 class RunDescription:
+    """What the `describe` hook returned, after validation. Every part is optional."""
+
+    #: How many steps the job was meant to run.
     steps: int | None = None
     workload: Workload | None = None
-    #: All GPUs as one pool, or the prefill and the decode pool.
+    #: All GPUs as one pool, or the prefill pool and then the decode pool.
     pools: tuple[Pool, ...] = ()
+    #: In seconds, for a file that has rates but no step times.
     step_time: float | None = None
     gpu: str | None = None
     precision: str | None = None
 
 
 def read_description(table: Table, root: Path) -> RunDescription:
+    """Validate what a `describe` hook returned. A model's path is relative to `root`."""
     table.allow(*KEYS)
     model = read_model(table, root) if "model" in table else {}
-    has_batch = any(key in table for key in ("batch", "seq_len", "packs"))
+    has_batch = "batch" in table or "seq_len" in table or "packs" in table
     return RunDescription(
         steps=table.count("steps", None),
         workload=read_workload(table, model) if has_batch else None,
@@ -52,21 +59,26 @@ def read_description(table: Table, root: Path) -> RunDescription:
 
 
 def _read_pools(table: Table) -> tuple[Pool, ...]:
-    split = [key for key in ("prefill", "decode") if key in table]
-    if split and ("layout" in table or "workers" in table):
-        raise table.error(
-            split[0], "states its own layout and workers; leave out `layout` and `workers`"
-        )
-    pools = [_read_pool(table.table(key), 1) for key in split] or [
-        _read_pool(table.table("layout"), table.count("workers", 1))
-    ]
-    if not any(pool.gpus for pool in pools):
-        raise table.error((*split, "layout")[0], "has no worker; give it at least one")
-    return tuple(pool for pool in pools if pool.gpus)  # no decode worker: one pool does both
+    keys = [key for key in ("prefill", "decode") if key in table]
+    if keys:
+        if "layout" in table or "workers" in table:
+            raise table.error(
+                keys[0], "states its own layout and workers; leave out `layout` and `workers`"
+            )
+        pools = [_read_pool(table.table(key), default_workers=1) for key in keys]
+    else:
+        keys = ["layout"]
+        pools = [_read_pool(table.table("layout"), default_workers=table.count("workers", 1))]
+
+    # Without decode workers, the prefill pool does both jobs.
+    pools_with_gpus = tuple(pool for pool in pools if pool.gpus)
+    if not pools_with_gpus:
+        raise table.error(keys[0], "has no worker; give it at least one")
+    return pools_with_gpus
 
 
-def _read_pool(table: Table, workers: int) -> Pool:
+def _read_pool(table: Table, default_workers: int) -> Pool:
     layout = read_layout(table, "workers", "dp_attention")
-    return Pool.of(
-        layout, table.count("workers", workers, least=0), table.flag("dp_attention", False)
-    )
+    workers = table.count("workers", default_workers, least=0)
+    dp_attention = table.flag("dp_attention", False)
+    return Pool.of(layout, workers, dp_attention)

@@ -1,99 +1,153 @@
-"""What makes a run unfit to judge by, or to be a baseline."""
+"""The `health` check: finds what makes a run unfit to be trusted or to become a baseline."""
 
 import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from pytest_perfparity.core.wording import comma_list
-from pytest_perfparity.logs.formats.serving import TOTALS
-from pytest_perfparity.logs.run import Run
+from pytest_perfparity.logs.formats.serving import TOTAL_THROUGHPUTS
+from pytest_perfparity.logs.run import Run, Series
 from pytest_perfparity.suites.runs.metrics import RunMetrics
 
-_ON_PURPOSE = "if that is intended, delete the baseline and record it anew"
-# No tuning makes the loss ten times lower at the same step. A leak of the labels does.
-_COLLAPSE = 0.1
+_IF_INTENDED = "if that is intended, delete the baseline and record it again"
+# No tuning makes the loss ten times lower at the same step, but leaked labels do.
+_COLLAPSE_RATIO = 0.1
 
 
 def find_health_faults(
     run: Run, now: RunMetrics, baseline: RunMetrics | None, planned: int | None
 ) -> list[str]:
-    faults = [*run.faults, *_loss_faults(run), *_serving_faults(run)]
-    if (times := run.columns.get("step_time", ())[-2:]) and not any(map(math.isfinite, times)):
-        faults.append("the step time is not finite at the end of the run")
-    elif endless := next(
-        (step for step, time in run.points("step_time") if time == math.inf), None
-    ):
-        faults.append(f"the step time is infinite at step {endless}")
-    losses = list(now.series.get("loss", {}).values())
-    if losses[-3:] == [0, 0, 0] and losses[0] > 0 and min(losses) == 0:
+    """Return a message for each thing that is wrong with a run.
+
+    `now` holds the run's metrics, and `planned` is how many steps it was meant to have.
+    """
+    faults = [fault.message for fault in run.faults]
+    faults.extend(_loss_faults(run))
+    faults.extend(_serving_faults(run))
+    faults.extend(_step_time_faults(run))
+    if _fell_to_zero(now.series.get("loss", {})):
         faults.append("the loss fell to exactly 0")
-    if not now.metrics() and not faults:
-        faults.append("the run gives no measure that is finite and above 0")
-    if planned and run.steps and _stops_before(run.steps, planned - run.counts_from_zero):
-        faults.append(f"the run stopped at step {run.steps[-1]} of {planned}")
-    if baseline:
-        faults += _lost_since(baseline, run, now)
+    if not faults and not now.metrics():
+        faults.append("the run has no metric that is finite and above 0")
+
+    if planned:
+        last_planned_step = planned - 1 if run.counts_from_zero else planned
+        if _stops_before(run.steps, last_planned_step):
+            faults.append(f"the run stopped at step {run.steps[-1]} of {planned}")
+    if baseline is not None:
+        for fault in _faults_against_baseline(run, now, baseline):
+            faults.append(f"{fault}; {_IF_INTENDED}")
     return faults
 
 
-def _stops_before(steps: Sequence[int], step: int) -> bool:
-    """A job that logs every tenth step may have run nine more than it shows. One gap is no interval yet."""
-    gaps = [later - earlier for earlier, later in pairwise(steps[-4:])]
-    return steps[-1] + (min(gaps) if len(gaps) > 1 else 1) <= step
-
-
 def _loss_faults(run: Run) -> Iterator[str]:
-    if broken := next((point for point in run.points("loss") if not math.isfinite(point[1])), None):
-        yield f"the loss is {'NaN' if math.isnan(broken[1]) else 'infinite'} at step {broken[0]}"
-    elif run.faults:
-        return
-    elif "loss" in run.columns:
-        gap, longest_gap = 0, 1  # one step without a loss may be a cut line
-        for value in run.column("loss"):
-            gap, longest_gap = (
-                (gap + 1, longest_gap) if value is None else (0, max(gap, longest_gap))
-            )
-        if gap > longest_gap:
-            yield f"the loss vanished at step {run.steps[-gap]} and did not return"
+    for step, loss in run.points("loss"):
+        if not math.isfinite(loss):
+            problem = "NaN" if math.isnan(loss) else "infinite"
+            yield f"the loss is {problem} at step {step}"
+            return
+    if run.faults:
+        return  # these already explain a missing loss
+
+    if "loss" in run.columns:
+        step = _step_where_loss_vanished(run)
+        if step is not None:
+            yield f"the loss vanished at step {step} and did not return"
     elif run.expects_loss:
         yield "no step has a loss: every one was skipped"
 
 
+def _step_where_loss_vanished(run: Run) -> int | None:
+    """Return where the final gap in the loss starts, if it is longer than any earlier gap."""
+    gap = 0
+    longest_earlier_gap = 1  # one step without a loss may be a line that was cut off
+    for loss in run.column("loss"):
+        if loss is None:
+            gap += 1
+        else:
+            longest_earlier_gap = max(gap, longest_earlier_gap)
+            gap = 0
+    if gap > longest_earlier_gap:
+        return run.steps[-gap]
+    return None
+
+
+def _fell_to_zero(points: Series) -> bool:
+    losses = list(points.values())
+    return losses[-3:] == [0, 0, 0] and losses[0] > 0 and min(losses) == 0
+
+
 def _serving_faults(run: Run) -> Iterator[str]:
-    figures = run.figures
-    for name in (*TOTALS, "tput_per_gpu", "completed"):
-        if name in figures and not 0 < figures[name] < math.inf:
-            yield f"{name} is {figures[name]:g}"
-    unanswered = figures.get("num_prompts", 0) - figures.get("completed", math.inf)
-    if (failed := max(figures.get("failed", 0), unanswered)) > 0:
+    metrics = run.figures
+    for name in (*TOTAL_THROUGHPUTS, "tput_per_gpu", "completed"):
+        if name in metrics and not 0 < metrics[name] < math.inf:
+            yield f"{name} is {metrics[name]:g}"
+
+    failed = metrics.get("failed", 0)
+    if "completed" in metrics:
+        unanswered = metrics.get("num_prompts", 0) - metrics["completed"]
+        failed = max(failed, unanswered)
+    if failed > 0:
         yield f"{failed:g} requests failed"
 
 
-def _lost_since(baseline: RunMetrics, run: Run, now: RunMetrics) -> Iterator[str]:
-    if lost := sorted(baseline.metrics() - now.metrics()):
-        yield f"the run lacks {comma_list(lost, 6)}, which its baseline has; {_ON_PURPOSE}"
-    if (
-        baseline.last_step is not None
-        and run.steps
-        and _stops_before(run.steps, baseline.last_step)
-    ):
-        yield f"the run stopped at step {run.steps[-1]} and its baseline at {baseline.last_step}; {_ON_PURPOSE}"
-    elif ended := [metric for metric in now.series if _ends_early(metric, baseline, now)]:
-        yield f"the run stops giving {comma_list(ended)} long before its baseline does; {_ON_PURPOSE}"
-    if now.figures.get("completed", math.inf) < baseline.figures.get("completed", 0):
-        done, before = now.figures["completed"], baseline.figures["completed"]
-        yield f"the run completed {done:g} requests and its baseline {before:g}; {_ON_PURPOSE}"
-    before_loss, loss = baseline.series.get("loss", {}), now.series.get("loss", {})
-    shared = [step for step in before_loss if step in loss][-3:]
-    if (
-        shared
-        and min(before_loss.values()) > 0
-        and all(loss[step] < _COLLAPSE * before_loss[step] for step in shared)
-    ):
-        yield f"the loss collapsed to {loss[shared[-1]]:.3g}, against {before_loss[shared[-1]]:.3g}; {_ON_PURPOSE}"
+def _step_time_faults(run: Run) -> Iterator[str]:
+    last_times = run.columns.get("step_time", ())[-2:]
+    if last_times and not any(map(math.isfinite, last_times)):
+        yield "the step time is not finite at the end of the run"
+        return
+    infinite_steps = (step for step, time in run.points("step_time") if time == math.inf)
+    first_infinite_step = next(infinite_steps, None)
+    if first_infinite_step:
+        yield f"the step time is infinite at step {first_infinite_step}"
+
+
+def _stops_before(steps: Sequence[int], target: int) -> bool:
+    """Tell whether a job with these logged steps cannot have reached the target step.
+
+    A job that logs every tenth step may have run nine more steps than it shows.
+    """
+    if not steps:
+        return False
+    gaps = [later - earlier for earlier, later in pairwise(steps[-4:])]
+    # A single gap is not yet evidence of an interval.
+    log_interval = min(gaps) if len(gaps) > 1 else 1
+    return steps[-1] + log_interval <= target
+
+
+def _faults_against_baseline(run: Run, now: RunMetrics, baseline: RunMetrics) -> Iterator[str]:
+    missing = sorted(baseline.metrics() - now.metrics())
+    if missing:
+        yield f"the run is missing {comma_list(missing, 6)}, which its baseline has"
+
+    if baseline.last_step is not None and _stops_before(run.steps, baseline.last_step):
+        yield f"the run stopped at step {run.steps[-1]} and its baseline at {baseline.last_step}"
+    else:
+        ended = [metric for metric in now.series if _ends_early(metric, baseline, now)]
+        if ended:
+            yield f"the run stops reporting {comma_list(ended)} long before its baseline does"
+
+    completed = now.figures.get("completed")
+    completed_before = baseline.figures.get("completed", 0)
+    if completed is not None and completed < completed_before:
+        yield f"the run completed {completed:g} requests and its baseline {completed_before:g}"
+
+    yield from _loss_collapse(baseline.series.get("loss", {}), now.series.get("loss", {}))
 
 
 def _ends_early(metric: str, baseline: RunMetrics, now: RunMetrics) -> bool:
-    """Only for a metric that the baseline gives all along: Megatron prints its memory once, at any early step."""
-    before = list(baseline.series.get(metric, ()))
-    return len(before) > 3 and max(now.series[metric]) < before[len(before) // 2]
+    baseline_steps = list(baseline.series.get(metric, {}))
+    if len(baseline_steps) <= 3:
+        # The metric is not logged throughout. Megatron prints memory once, at any early step.
+        return False
+    middle_step = baseline_steps[len(baseline_steps) // 2]
+    return max(now.series[metric]) < middle_step
+
+
+def _loss_collapse(before: Series, after: Series) -> Iterator[str]:
+    shared_steps = [step for step in before if step in after]
+    if not shared_steps or min(before.values()) <= 0:
+        return
+    if all(after[step] < _COLLAPSE_RATIO * before[step] for step in shared_steps[-3:]):
+        last = shared_steps[-1]
+        yield f"the loss collapsed to {after[last]:.3g}, against {before[last]:.3g}"

@@ -1,8 +1,10 @@
-"""What is compared of a run, and stored as its baseline."""
+"""The metrics of a run that are compared, and that are stored as its baseline."""
 
 import math
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
 from statistics import median
+from typing import Any, Self
 
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.table import Table, is_integer, is_number
@@ -12,106 +14,134 @@ from pytest_perfparity.logs.run import Run, Series
 from pytest_perfparity.snapshot.tree import Tree
 from pytest_perfparity.suites.runs.statistics import count_stalls
 
-#: A baseline holds at most about this many steps of each metric.
-MOST_POINTS = 1000
-_MOST_PLOTTED = 200
-# No measure is near this, and sums and ratios of what is below it stay finite.
-_LARGEST = 1e100
+# A baseline holds at most about this many steps of each metric.
+_MAX_STORED_POINTS = 1000
+_MAX_PLOTTED_POINTS = 200
+# No real value comes near this, and sums and ratios of smaller values stay finite.
+_MAX_VALUE = 1e100
 
 
 @dataclass(frozen=True)
 class RunMetrics:
+    """A sample of a run's usable values, small enough to store as a baseline."""
+
+    #: The metrics that have a value for each step.
     series: dict[str, Series]
+    #: The metrics that have one value for the whole run, as in a serving benchmark.
     figures: dict[str, float]
     last_step: int | None
-    #: Known from a file's format, and not stored.
+    #: See `Run.flops_span_the_step`. It depends on the file's format, and is not stored.
     flops_span_the_step: bool = field(default=True, compare=False)
 
     @classmethod
-    def of(cls, run: Run) -> "RunMetrics":
-        series = {
-            metric: _usable(metric, run.sample(metric, MOST_POINTS)) for metric in run.columns
-        }
-        series = {metric: points for metric, points in series.items() if points}
-        figures = {name: value for name, value in run.figures.items() if _is_measured(name, value)}
-        return cls(series, figures, run.steps[-1] if run.steps else None, run.flops_span_the_step)
+    def of(cls, run: Run) -> Self:
+        series = {}
+        for metric in run.columns:
+            points = _usable_points(metric, run.sample(metric, _MAX_STORED_POINTS))
+            if points:
+                series[metric] = points
+        figures = {name: value for name, value in run.figures.items() if _was_measured(name, value)}
+        last_step = run.steps[-1] if run.steps else None
+        return cls(series, figures, last_step, run.flops_span_the_step)
 
     def metrics(self) -> set[str]:
+        """Return the names of all metrics."""
         return self.series.keys() | self.figures.keys()
 
-    def without(self, metrics: set[str]) -> "RunMetrics":
-        series = {metric: points for metric, points in self.series.items() if metric not in metrics}
-        return replace(
-            self,
-            series=series,
-            figures={name: v for name, v in self.figures.items() if name not in metrics},
-        )
+    def without(self, metrics: set[str]) -> Self:
+        series = {name: points for name, points in self.series.items() if name not in metrics}
+        figures = {name: value for name, value in self.figures.items() if name not in metrics}
+        return replace(self, series=series, figures=figures)
 
     def to_tree(self) -> Tree:
-        parts = {"series": self.series, "figures": self.figures, "last_step": self.last_step}
-        return {key: part for key, part in parts.items() if part not in (None, {})}
+        """Return the content of a baseline file."""
+        tree: dict[str, Any] = {}
+        if self.series:
+            tree["series"] = self.series
+        if self.figures:
+            tree["figures"] = self.figures
+        if self.last_step is not None:
+            tree["last_step"] = self.last_step
+        return tree
 
     @classmethod
-    def from_tree(cls, tree: Tree, label: str) -> "RunMetrics":
-        def is_series(points: object) -> bool:
-            return isinstance(points, dict) and all(
-                is_integer(step) and is_number(v) for step, v in points.items()
-            )
-
+    def from_tree(cls, tree: Tree, label: str) -> Self:
+        """Validate the content of a baseline file. Error messages start with `label`."""
         table = Table(tree, label)
         table.allow("series", "figures", "last_step")
-        series, figures = table.table("series"), table.table("figures")
-        read = {
-            str(m): _usable(m, series.get(m, is_series, "numbers by step", {}))
-            for m in series.content
-        }
-        profile = cls(
-            {metric: dict(sorted(points.items())) for metric, points in read.items() if points},
-            {str(name): figures.get(name, is_number, "a number", 0) for name in figures.content},
-            table.count("last_step", None, least=0),
-        )
-        if not profile.metrics():
-            raise UserError(f"{label}: holds no measure")
-        return profile
+        series_table = table.table("series")
+        figures_table = table.table("figures")
+
+        series = {}
+        for metric in series_table.content:
+            stored = series_table.get(metric, _is_series, "numbers by step", {})
+            points = _usable_points(metric, stored)
+            if points:
+                series[str(metric)] = dict(sorted(points.items()))
+        figures = {}
+        for name in figures_table.content:
+            figures[str(name)] = figures_table.get(name, is_number, "a number", 0)
+        last_step = table.count("last_step", None, least=0)
+
+        if not series and not figures:
+            raise UserError(f"{label}: has no metrics")
+        return cls(series, figures, last_step)
 
 
-def _usable(metric: str, points: Series) -> Series:
-    """A rate or time of 0 is what frameworks print when they have not measured."""
-    lowest = -_LARGEST if metric == "loss" else 1 / _LARGEST
-    return {step: value for step, value in points.items() if lowest < value < _LARGEST}
+def _is_series(points: object) -> bool:
+    if not isinstance(points, dict):
+        return False
+    return all(is_integer(step) and is_number(value) for step, value in points.items())
 
 
-def _is_measured(figure: str, value: float) -> bool:
-    return math.isfinite(value) and (value > 0 or not LATENCY.fullmatch(figure))
+def _usable_points(metric: str, points: Series) -> Series:
+    """Drop values that are not finite, and the 0 that frameworks print for "not measured"."""
+    lowest = -_MAX_VALUE if metric == "loss" else 1 / _MAX_VALUE
+    return {step: value for step, value in points.items() if lowest < value < _MAX_VALUE}
+
+
+def _was_measured(name: str, value: float) -> bool:
+    if not math.isfinite(value):
+        return False
+    if LATENCY.fullmatch(name):
+        return value > 0
+    return True
 
 
 def summarize_baseline(tree: Tree) -> Tree:
-    """A baseline as the few figures that a reviewer can read."""
-    profile = RunMetrics.from_tree(tree, "the baseline")
-    figures = {}
-    for metric, points in profile.series.items():
-        values = list(points.values())
-        figures[metric] = (
-            max(values)
-            if metric == "memory"
-            else values[-1]
-            if metric == "loss"
-            else median(values)
-        )
-    if "step_time" in profile.series:
-        figures["stalls"] = count_stalls(list(profile.series["step_time"].values()))
-    return figures | profile.figures | {"last_step": profile.last_step}
+    """Reduce a baseline to one number for each metric, for a reviewer to read."""
+    baseline = RunMetrics.from_tree(tree, "the baseline")
+    summary: dict[str, float | None] = {}
+    for metric, points in baseline.series.items():
+        summary[metric] = _summarize_series(metric, list(points.values()))
+    if "step_time" in baseline.series:
+        summary["stalls"] = count_stalls(list(baseline.series["step_time"].values()))
+    summary.update(baseline.figures)
+    summary["last_step"] = baseline.last_step
+    return summary
+
+
+def _summarize_series(metric: str, values: list[float]) -> float:
+    if metric == "memory":
+        return max(values)
+    if metric == "loss":
+        return values[-1]
+    return median(values)
 
 
 def trend_of(metric: str, baseline: Series, now: Series) -> Trend | None:
-    def thinned(points: Series) -> tuple[tuple[int, float], ...]:
-        # The largest of each stretch, so that a stall stays visible.
-        pairs, size = list(points.items()), -(-len(points) // _MOST_PLOTTED)
-        return tuple(
-            max(pairs[start : start + size], key=lambda p: p[1])
-            for start in range(0, len(pairs), size)
-        )
+    """Return the points to plot, or None if either side has too few for a line."""
+    if len(baseline) < 2 or len(now) < 2:
+        return None
+    return Trend(metric, _points_to_plot(baseline), _points_to_plot(now))
 
-    return (
-        Trend(metric, thinned(baseline), thinned(now)) if min(len(baseline), len(now)) > 1 else None
-    )
+
+def _points_to_plot(series: Series) -> tuple[tuple[int, float], ...]:
+    """Keep the largest value of each group of steps, so that a stall stays visible."""
+    points = list(series.items())
+    group_size = math.ceil(len(points) / _MAX_PLOTTED_POINTS)
+    plotted = []
+    for start in range(0, len(points), group_size):
+        group = points[start : start + group_size]
+        plotted.append(max(group, key=itemgetter(1)))
+    return tuple(plotted)

@@ -1,87 +1,129 @@
-"""Telling a slowdown from noise in two series of step times.
+"""Tells a slowdown from noise in two series of step times.
 
-Steps of one job are correlated, start slowly and have spikes. So the warm-up is dropped, medians are
-compared, and each median's bounds are widened by the series' autocorrelation. The bounds leave out the
-drift between runs, which one run cannot show: they are no confidence interval.
+The steps of one job are correlated, start slowly and have spikes. So the warm-up is dropped,
+medians are compared, and the bounds of each median are widened by the series' autocorrelation.
+The bounds are not a confidence interval: they leave out the drift between runs, which one run
+cannot show.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import StatisticsError, correlation, median
+from typing import NamedTuple
 
+#: A step is a stall if it takes more than this many times the median.
+STALL_FACTOR = 1.5
+_MIN_NEW_STALLS = 3
+_MIN_RISE_IN_STALL_SHARE = 0.05
+
+_MIN_WARMUP_STEPS = 2
+# The warm-up ends with this many steady steps in a row.
+_STEADY_STEPS = 3
+# A step is steady if it is within this many robust sigmas, or this fraction, of the median.
+_STEADY_SIGMAS = 3
+_STEADY_FRACTION = 0.02
 _SIGMA_PER_MAD = 1.4826
-# Half of 1.645: order statistics this far from the middle bound a median 95% of the time on each side.
+
+# Half of 1.645. Order statistics this many √n from the middle bound a median 95% of the time on
+# each side.
 _RANK_WIDTH = 0.82
-_STALL_FACTOR = 1.5
-_FEWEST_STALLS = 3
-_STALL_SHARE_RISE = 0.05
+_MAX_AUTOCORRELATION = 0.9
 
 
 @dataclass(frozen=True)
-class Change:
-    """Ratios of now to the baseline: of the medians, and its bounds."""
+class Slowdown:
+    """A run's median time divided by its baseline's, with the bounds of that ratio."""
 
     ratio: float
     low: float
     high: float
-    #: Steps over 1.5 x the median, if they are clearly more than the baseline's.
+    #: The run's number of stalls if it has clearly more than the baseline, otherwise 0.
     new_stalls: int
 
 
-def compare_times(baseline: Sequence[float], now: Sequence[float]) -> Change:
-    before, after = steady(baseline), steady(now)
+class _Margins(NamedTuple):
+    """How far below and above the measured median the true one may lie, as log ratios."""
+
+    below: float
+    above: float
+
+
+def compare_times(baseline: Sequence[float], now: Sequence[float]) -> Slowdown:
+    before = drop_warmup(baseline)
+    after = drop_warmup(now)
     ratio = median(after) / median(before)
-    (before_down, before_up), (after_down, after_up) = _log_widths(before), _log_widths(after)
-    low = ratio * math.exp(-math.hypot(after_down, before_up))
-    high = ratio * math.exp(math.hypot(after_up, before_down))
-    # A run that is slow for half its length has moved its own median.
-    stalls = _stalls(after, median(before if ratio > _STALL_FACTOR else after))
-    is_new = (
-        stalls >= _FEWEST_STALLS
-        and stalls / len(after) - _stalls(before, median(before)) / len(before) >= _STALL_SHARE_RISE
+    before_margins = _median_margins(before)
+    after_margins = _median_margins(after)
+    return Slowdown(
+        ratio=ratio,
+        low=ratio * math.exp(-math.hypot(after_margins.below, before_margins.above)),
+        high=ratio * math.exp(math.hypot(after_margins.above, before_margins.below)),
+        new_stalls=_count_new_stalls(before, after, ratio),
     )
-    return Change(ratio, low, high, stalls if is_new else 0)
 
 
-def steady(times: Sequence[float]) -> Sequence[float]:
-    """Without the warm-up: two steps, then more until three in a row look like the second half."""
-    late = times[len(times) // 2 :]
-    centre = median(late)
-    band = max(3 * _SIGMA_PER_MAD * median(abs(time - centre) for time in late), 0.02 * centre)
-    start = min(2, len(times) - 1)
-    while start < len(times) // 4 and any(
-        abs(time - centre) > band for time in times[start : start + 3]
-    ):
+def drop_warmup(times: Sequence[float]) -> Sequence[float]:
+    """Drop two steps, then more until three in a row look like the second half of the run.
+
+    The search for steady steps stops after a quarter of the run.
+    """
+    second_half = times[len(times) // 2 :]
+    center = median(second_half)
+    median_deviation = median(abs(time - center) for time in second_half)
+    tolerance = max(_STEADY_SIGMAS * _SIGMA_PER_MAD * median_deviation, _STEADY_FRACTION * center)
+
+    start = min(_MIN_WARMUP_STEPS, len(times) - 1)
+    while start < len(times) // 4:
+        window = times[start : start + _STEADY_STEPS]
+        if all(abs(time - center) <= tolerance for time in window):
+            break
         start += 1
     return times[start:]
 
 
-def _log_widths(times: Sequence[float]) -> tuple[float, float]:
-    """How far below and above its median the true median of this run may lie."""
-    ordered, count = sorted(times), len(times)
-    persistence = min(max(_rank_autocorrelation(times), 0), 0.9)
-    reach = _RANK_WIDTH * math.sqrt(count * (1 + persistence) / (1 - persistence))
-    low = ordered[max(math.floor((count - 1) / 2 - reach), 0)]
-    high = ordered[min(math.ceil((count - 1) / 2 + reach), count - 1)]
-    return math.log(median(ordered) / low), math.log(high / median(ordered))
+def count_stalls(times: Sequence[float]) -> int:
+    """Count the stalls after the warm-up."""
+    steady_times = drop_warmup(times)
+    return len(_stalls(steady_times, median(steady_times)))
+
+
+def _count_new_stalls(before: Sequence[float], after: Sequence[float], ratio: float) -> int:
+    usual_time = median(after)
+    if ratio > STALL_FACTOR:
+        # A run that stalls for half its length has moved its own median.
+        usual_time = median(before)
+    stalls = len(_stalls(after, usual_time))
+    stalls_before = len(_stalls(before, median(before)))
+    rise_in_share = stalls / len(after) - stalls_before / len(before)
+    if stalls >= _MIN_NEW_STALLS and rise_in_share >= _MIN_RISE_IN_STALL_SHARE:
+        return stalls
+    return 0
+
+
+def _stalls(times: Sequence[float], usual_time: float) -> list[float]:
+    return [time for time in times if time > STALL_FACTOR * usual_time]
+
+
+def _median_margins(times: Sequence[float]) -> _Margins:
+    ordered = sorted(times)
+    count = len(ordered)
+    autocorrelation = min(max(_rank_autocorrelation(times), 0), _MAX_AUTOCORRELATION)
+    half_width = _RANK_WIDTH * math.sqrt(count * (1 + autocorrelation) / (1 - autocorrelation))
+    middle = (count - 1) / 2
+    low = ordered[max(math.floor(middle - half_width), 0)]
+    high = ordered[min(math.ceil(middle + half_width), count - 1)]
+    center = median(ordered)
+    return _Margins(below=math.log(center / low), above=math.log(high / center))
 
 
 def _rank_autocorrelation(times: Sequence[float]) -> float:
+    """Return the correlation of each step's rank with the next step's. Ties share a mean rank."""
     positions: dict[float, list[int]] = {}
     for position, time in enumerate(sorted(times)):
         positions.setdefault(time, []).append(position)
     ranks = [(positions[time][0] + positions[time][-1]) / 2 for time in times]
     try:
         return correlation(ranks[:-1], ranks[1:])
-    except StatisticsError:  # too short, or constant
+    except StatisticsError:  # the series is too short, or constant
         return 0
-
-
-def count_stalls(times: Sequence[float]) -> int:
-    settled = steady(times)
-    return _stalls(settled, median(settled))
-
-
-def _stalls(times: Sequence[float], usual: float) -> int:
-    return sum(time > _STALL_FACTOR * usual for time in times)

@@ -1,0 +1,61 @@
+"""The three kinds of file format, and what a format of each kind must provide."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from pytest_perfparity.logs.log_file import LogFile
+from pytest_perfparity.logs.recorder import Recorder
+
+JsonObject = dict[str, Any]
+
+
+class LineReader(Protocol):
+    """Reads the lines of one log into a recorder."""
+
+    def read(self, line: str) -> None:
+        """Record any steps in this line. Its color codes have been removed."""
+
+
+@dataclass(frozen=True)
+class TextFormat:
+    """A log that a training job prints, with steps among other lines."""
+
+    name: str
+    #: A regular expression found in every line of interest. Other lines are skipped, for speed.
+    line_filter: str
+    #: Called once for each file.
+    make_reader: Callable[[Recorder], LineReader]
+
+
+@dataclass(frozen=True)
+class JsonFormat:
+    """A JSON object, which may be a whole file, an item of a list or a line of JSON Lines."""
+
+    name: str
+    #: Records the object, or returns False if it is not in this format.
+    read: Callable[[JsonObject, Recorder], bool]
+
+
+@dataclass(frozen=True)
+class TableFormat:
+    """A table that is recognized by its header."""
+
+    name: str
+    #: Records the whole file, or returns False if it is not in this format.
+    read: Callable[[LogFile, Recorder], bool]
+
+
+@dataclass(frozen=True)
+class LogFormats:
+    """The formats to try on a file: tables first, then JSON, then text, each in this order."""
+
+    table: tuple[TableFormat, ...]
+    json: tuple[JsonFormat, ...]
+    text: tuple[TextFormat, ...]
+
+    def names(self) -> list[str]:
+        names = [text_format.name for text_format in self.text]
+        names += [json_format.name for json_format in self.json]
+        names += [table_format.name for table_format in self.table]
+        return names
