@@ -1,16 +1,15 @@
-"""A seeded library of recipes with 900 fields each, and a test file for each tool that checks it."""
+"""Generates a seeded library of recipes with 900 fields each, and a test file for each tool."""
 
 import random
 from pathlib import Path
 
-# About as Megatron-Bridge's container is divided.
-SECTIONS = {"model": 330, "optimizer": 90, "checkpoint": 70, "dataset": 60} | {
-    f"section_{n}": 35 for n in range(10)
-}
-RECIPES_IN_A_MODULE = 50
-OVERRIDES = 20
+#: The number of fields in each section of a config, roughly as in Megatron-Bridge.
+SECTION_SIZES = {"model": 330, "optimizer": 90, "checkpoint": 70, "dataset": 60}
+SECTION_SIZES.update({f"section_{number}": 35 for number in range(10)})
+RECIPES_PER_MODULE = 50
+OVERRIDES_PER_RECIPE = 20
 
-HEADER = """
+SCHEMA_HEADER = """
 import enum, os
 from dataclasses import dataclass, field
 
@@ -34,11 +33,13 @@ BUILDERS = {
 every_recipe = pytest.mark.parametrize("name", BUILDERS)
 
 def plain(value):
-    # The cheapest form in which a peer shows one field a line: dataclasses.asdict would cost it more.
+    # The cheapest form in which a peer shows one field a line: \
+dataclasses.asdict would cost it more.
     return {name: fields_of(section) for name, section in vars(value).items()}
 
 def fields_of(section):
-    return {name: value if type(value) in PLAIN else text(value) for name, value in vars(section).items()}
+    return {name: value if type(value) in PLAIN else text(value) \
+for name, value in vars(section).items()}
 
 def text(value):
     return getattr(value, "__name__", None) or str(value)
@@ -46,9 +47,15 @@ def text(value):
 PLAIN = {bool, int, float, str, list, dict, type(None)}
 """
 TESTS = {
-    "bare": "def test_recipe(name):\n    assert BUILDERS[name]()",
-    "syrupy": "def test_recipe(name, snapshot):\n    assert plain(BUILDERS[name]()) == snapshot",
-    "regressions": "def test_recipe(name, data_regression):\n    data_regression.check(plain(BUILDERS[name]()))",
+    "bare": """
+def test_recipe(name):
+    assert BUILDERS[name]()""",
+    "syrupy": """
+def test_recipe(name, snapshot):
+    assert plain(BUILDERS[name]()) == snapshot""",
+    "regressions": """
+def test_recipe(name, data_regression):
+    data_regression.check(plain(BUILDERS[name]()))""",
 }
 SETTINGS = """
 pythonpath = ["."]
@@ -60,13 +67,18 @@ fields = { gpus = "int", gpu = ["h100", "b200"], precision = ["bf16", "fp8"] }
 """
 
 
-def default_of_a_field(rng: random.Random) -> str:
+def random_default(rng: random.Random) -> str:
+    """Return the source code of a field's default value."""
+    flag = rng.random() < 0.3
+    size = 2 ** rng.randrange(14)
+    fraction = rng.random()
+    choice = f"choice_{rng.randrange(99)}"
     weights = {
         "None": 25,
-        str(rng.random() < 0.3): 38,
-        str(2 ** rng.randrange(14)): 17,
-        repr(rng.random()): 7,
-        repr(f"choice_{rng.randrange(99)}"): 10,
+        repr(flag): 38,
+        repr(size): 17,
+        repr(fraction): 7,
+        repr(choice): 10,
         "Dtype.BF16": 0.8,
         "(0.9, 0.95)": 0.4,
         "field(default_factory=lambda: gelu)": 0.3,
@@ -77,51 +89,62 @@ def default_of_a_field(rng: random.Random) -> str:
     return rng.choices(list(weights), list(weights.values()))[0]
 
 
-def schema(rng: random.Random) -> str:
-    lines = [HEADER]
-    for section, size in SECTIONS.items():
-        lines += ["@dataclass", f"class {section.title()}:"]
-        lines += [
-            f"    {section}_setting_{n}: object = {default_of_a_field(rng)}"
-            for n in range(size - 1)
-        ]
-        lines += [f"    flag: bool = {'FLIPPED' if section == 'model' else False}"]
-    lines += ["@dataclass", "class Config:"]
-    lines += [
-        f"    {section}: object = field(default_factory={section.title()})" for section in SECTIONS
-    ]
+def schema_source(rng: random.Random) -> str:
+    """Return a module with one dataclass for each section, and a `Config` that holds them."""
+    lines = [SCHEMA_HEADER]
+    for section, size in SECTION_SIZES.items():
+        lines.append("@dataclass")
+        lines.append(f"class {section.title()}:")
+        for number in range(size - 1):
+            lines.append(f"    {section}_setting_{number}: object = {random_default(rng)}")
+        # The environment variable FLIPPED changes one default that every recipe inherits.
+        flag_default = "FLIPPED" if section == "model" else "False"
+        lines.append(f"    flag: bool = {flag_default}")
+
+    lines.append("@dataclass")
+    lines.append("class Config:")
+    for section in SECTION_SIZES:
+        lines.append(f"    {section}: object = field(default_factory={section.title()})")
     return "\n".join(lines)
 
 
-def recipe(number: int, rng: random.Random) -> str:
-    name = f"m{number}_{2 ** rng.randrange(3, 11)}gpu_{rng.choice(['h100', 'b200'])}_{rng.choice(['bf16', 'fp8'])}_config"
-    lines = [f"def {name}() -> Config:", "    config = Config()"]
-    for section in rng.choices(list(SECTIONS), list(SECTIONS.values()), k=OVERRIDES):
+def recipe_source(number: int, rng: random.Random) -> str:
+    """Return a builder function that overrides some random fields of the default config."""
+    gpus = 2 ** rng.randrange(3, 11)
+    gpu = rng.choice(["h100", "b200"])
+    precision = rng.choice(["bf16", "fp8"])
+    lines = [
+        f"def m{number}_{gpus}gpu_{gpu}_{precision}_config() -> Config:",
+        "    config = Config()",
+    ]
+
+    weights = list(SECTION_SIZES.values())
+    for section in rng.choices(list(SECTION_SIZES), weights, k=OVERRIDES_PER_RECIPE):
         value = rng.choice([rng.randrange(9999), rng.random(), True, f"value_{rng.randrange(999)}"])
-        lines.append(
-            f"    config.{section}.{section}_setting_{rng.randrange(SECTIONS[section] - 1)} = {value!r}"
-        )
-    return "\n".join([*lines, "    return config"])
+        setting = rng.randrange(SECTION_SIZES[section] - 1)
+        lines.append(f"    config.{section}.{section}_setting_{setting} = {value!r}")
+    lines.append("    return config")
+    return "\n".join(lines)
 
 
 def write_library(folder: Path, count: int) -> None:
+    """Write a project with `count` recipes into `folder`. It is the same every time."""
     rng = random.Random(0)
     files = {
-        "schema.py": schema(rng),
+        "schema.py": schema_source(rng),
         "cases.py": CASES,
         "perfparity.toml": SETTINGS,
         "recipes/__init__.py": "",
+        "pytest.ini": "[pytest]\npythonpath = .",
     }
-    files["pytest.ini"] = "[pytest]\npythonpath = ."
-    files |= {
-        f"test_{tool}.py": f"from cases import *\n@every_recipe\n{test}"
-        for tool, test in TESTS.items()
-    }
-    for first in range(0, count, RECIPES_IN_A_MODULE):
-        recipes = (
-            recipe(number, rng) for number in range(first, min(first + RECIPES_IN_A_MODULE, count))
-        )
-        files[f"recipes/part_{first}.py"] = "\n".join(["from schema import Config", *recipes])
+    for tool, test in TESTS.items():
+        files[f"test_{tool}.py"] = f"from cases import *\n@every_recipe{test}"
+    for start in range(0, count, RECIPES_PER_MODULE):
+        stop = min(start + RECIPES_PER_MODULE, count)
+        recipes = [recipe_source(number, rng) for number in range(start, stop)]
+        files[f"recipes/part_{start}.py"] = "\n".join(["from schema import Config", *recipes])
+
     for name, text in files.items():
-        (folder / name).parent.mkdir(exist_ok=True, parents=True)
-        (folder / name).write_text(text + "\n")
+        path = folder / name
+        path.parent.mkdir(exist_ok=True, parents=True)
+        path.write_text(text + "\n")

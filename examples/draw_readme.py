@@ -1,4 +1,4 @@
-"""Draw the README's terminal report and comment from real runs of the gate on a copy of the example."""
+"""Render the README's terminal report and comment from real runs on a copy of the example."""
 
 import os
 import re
@@ -7,59 +7,76 @@ import sys
 import tempfile
 from pathlib import Path
 
-from incidents.replay import REPOSITORY, apply, copy_example, incidents
+from incidents.replay import REPOSITORY, apply_edits, copy_example, load_incidents
 
-NEW_DEFAULT = {
-    "edit": [{"file": "minitrain/config.py", "old": "128 * 2**20", "new": "256 * 2**20"}]
-}
+CHANGE_A_DEFAULT = {"file": "minitrain/config.py", "old": "128 * 2**20", "new": "256 * 2**20"}
 GATE = (sys.executable, "-m", "pytest", "--perfparity-only")
+GIT_IDENTITY = ("-c", "user.name=example", "-c", "user.email=example@example.invalid")
+
+# Consecutive rows of the summary table that have a count under "passed" and none under
+# "mismatched".
+PASSING_ROWS = re.compile(r"(^\w+ +\S+ +\d+ +·.*\n)+", re.MULTILINE)
+# Everything from the list of waivers up to the closing advice.
+WAIVED_AND_SKIPPED = re.compile(r"^Waived.*?(?=^If the)", re.MULTILINE | re.DOTALL)
 
 
 def run(folder: Path, *command: str) -> str:
-    environment = {
-        name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")
-    }
-    done = subprocess.run(
-        command, cwd=folder, env=environment | {"COLUMNS": "100"}, capture_output=True, text=True
-    )
-    return done.stdout
+    """Run a command as if in a local terminal of 100 columns, and return its output."""
+    environment = {}
+    for name, value in os.environ.items():
+        if not name.startswith("GITHUB_"):
+            environment[name] = value
+    environment["COLUMNS"] = "100"
+    finished = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True)
+    return finished.stdout
 
 
-def drawings() -> dict[str, str]:
+def render_blocks() -> dict[str, str]:
+    """Return the Markdown of each generated block of the README, by the name in its marker."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         copy_example(folder)
         run(folder, "git", "init", "-b", "main")
         run(folder, "git", "add", "-A")
-        run(
-            folder,
-            "git",
-            "-c",
-            "user.name=example",
-            "-c",
-            "user.email=example@example.invalid",
-            "commit",
-            "-m",
-            "Base",
-        )
-        apply(NEW_DEFAULT, folder)
+        run(folder, "git", *GIT_IDENTITY, "commit", "-m", "Base")
+
+        # The comment: a default changed, and the goldens were updated.
+        apply_edits([CHANGE_A_DEFAULT], folder)
         run(folder, *GATE, "--update-golden")
         run(folder, *GATE, "--perfparity-base=main", "--perfparity-report=comment.md")
-        comment = (folder / "comment.md").read_text().partition("\n<details><summary>Waived")[0]
+        comment = (folder / "comment.md").read_text()
+
+        # The terminal report: the same change before the update, and one broken recipe.
         run(folder, "git", "checkout", "golden")
-        apply(incidents()["fp8_runs_bf16"], folder)
-        terminal = run(folder, *GATE).partition("= perfparity =")[2].partition("\n")[2]
-    # The README keeps the rows and sections that fail, and marks each cut.
-    terminal = re.sub(r"(^\w+ +\S+ +\d+ +·.*\n)+", "…\n", terminal, flags=re.MULTILINE)
-    terminal = re.sub(r"^Waived.*?(?=^If the)", "…\n\n", terminal, flags=re.MULTILINE | re.DOTALL)
-    quoted = "".join(f"> {line}".rstrip() + "\n" for line in comment.splitlines())
-    return {"terminal": f"```text\n{terminal.rpartition('-vv')[0]}-vv\n```\n", "comment": quoted}
+        apply_edits(load_incidents()["fp8_runs_bf16"]["edit"], folder)
+        output = run(folder, *GATE)
+
+    return {"terminal": terminal_block(output), "comment": comment_block(comment)}
+
+
+def terminal_block(pytest_output: str) -> str:
+    """Keep the failing rows and sections of the gate's report, and mark each cut with "…"."""
+    _, _, from_heading = pytest_output.partition("= perfparity =")
+    _, _, report = from_heading.partition("\n")
+    report = PASSING_ROWS.sub("…\n", report)
+    report = WAIVED_AND_SKIPPED.sub("…\n\n", report)
+    # The report ends with the advice to pass -vv. What follows is pytest's own summary.
+    report, _, _ = report.rpartition("-vv")
+    return f"```text\n{report}-vv\n```\n"
+
+
+def comment_block(comment: str) -> str:
+    """Quote the comment up to its list of waivers."""
+    shown, _, _ = comment.partition("\n<details><summary>Waived")
+    return "".join(f"> {line}".rstrip() + "\n" for line in shown.splitlines())
 
 
 def redrawn(readme: str) -> str:
-    for name, drawing in drawings().items():
-        before, start, rest = readme.partition(f"<!-- {name}: drawn by `make readme` -->\n")
-        readme = before + start + drawing + rest[rest.index("\n<!-- end -->") :]
+    """Return the README's text with each generated block rendered again."""
+    for name, block in render_blocks().items():
+        before, start_marker, rest = readme.partition(f"<!-- {name}: drawn by `make readme` -->\n")
+        after = rest[rest.index("\n<!-- end -->") :]
+        readme = before + start_marker + block + after
     return readme
 
 

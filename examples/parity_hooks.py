@@ -7,33 +7,44 @@ from minitrain.legacy import flops as old_formula
 from minitrain.legacy import pipeline
 from minitrain.recipes import llama, qwen
 
+# The recipes suite: how each config is built, on the new path and on the old one.
+
 
 def launcher_variants():
-    """One recipe again under a launcher argument, so that the argument is gated too."""
-    return {
-        "llama3_8b_pretrain_8gpu_h100_bf16_muon_config": llama.llama3_8b_pretrain_8gpu_h100_bf16_config
-    }
+    """Add a case that runs an existing recipe with a launcher argument, to gate that too."""
+    recipe = llama.llama3_8b_pretrain_8gpu_h100_bf16_config
+    return {"llama3_8b_pretrain_8gpu_h100_bf16_muon_config": recipe}
+
+
+def optimizer_of(case):
+    return case.fields["optimizer"] or "adam"
 
 
 def launched(case):
-    return launcher.prepare(case.build(), optimizer=case.fields["optimizer"] or "adam")
+    """Return the config as the job would get it, after the launcher has changed it."""
+    return launcher.prepare(case.build(), optimizer=optimizer_of(case))
 
 
 def legacy_recipe(case):
-    model, task, gpu = case.fields["model"], case.fields["task"], case.fields["gpu"]
+    """Return the config that the old table gives for the same job."""
+    model = case.fields["model"]
+    task = case.fields["task"]
+    gpu = case.fields["gpu"]
     if (model, task, gpu) not in pipeline.WORKLOADS:
         pytest.skip("new recipe: the legacy table has no such row")
-    return pipeline.build(
-        model, task, gpu, case.fields["precision"], case.fields["optimizer"] or "adam"
-    )
+    return pipeline.build(model, task, gpu, case.fields["precision"], optimizer_of(case))
 
 
 def legacy_names():
-    return [
-        f"{model}_{task}_{gpus}gpu_{gpu}_{precision}_config"
-        for (model, task, gpu), (gpus, *_) in pipeline.WORKLOADS.items()
-        for precision in pipeline.PRECISIONS[task]
-    ]
+    """List every job of the old table, so that the gate notices one that was not migrated."""
+    names = []
+    for (model, task, gpu), row in pipeline.WORKLOADS.items():
+        for precision in pipeline.PRECISIONS[task]:
+            names.append(f"{model}_{task}_{row.gpus}gpu_{gpu}_{precision}_config")
+    return names
+
+
+# The recipes suite: rules that every config must obey.
 
 
 def is_what_its_name_says(config, case):
@@ -46,46 +57,63 @@ def min_lr_not_above_lr(config, case):
 
 
 def overlap_agrees(config, case):
-    """A rule may yield paths in the place of asserting. A waiver can then name one."""
+    """A rule may yield paths instead of asserting. A waiver can then name one of the paths."""
     if config.ddp.overlap_grad_reduce != config.comm_overlap.overlap_grad_reduce:
         yield "ddp.overlap_grad_reduce", "differs from comm_overlap.overlap_grad_reduce"
 
 
+# The flops suite.
+
+
 def rows_of(case):
-    return case.packs or [[case.seq_len]] * case.batch
+    """Return the document lengths in each row of the batch."""
+    if case.packs:
+        return case.packs
+    return [[case.seq_len]] * case.batch
 
 
 def tracked_flops(case):
-    """Drive the tracker as the training loop does: that path breaks more often than the formula."""
+    """Feed the tracker as the training loop does. That path breaks more often than the formula."""
     layout = case.layout
     tracker = Tracker(
         case.model,
-        layout.tp,
-        layout.pp,
-        layout.vpp,
-        layout.cp,
-        layout.dp,
-        case.lora and case.lora.rank,
+        tp=layout.tp,
+        pp=layout.pp,
+        vpp=layout.vpp,
+        cp=layout.cp,
+        dp=layout.dp,
+        lora_rank=case.lora.rank if case.lora else None,
     )
     for row in rows_of(case):
         for chunk in range(layout.vpp):
             tracker.observe(row, chunk)
-    speeds = tracker.throughput(case.step_time, case.gpu, case.precision) if case.step_time else {}
-    return {"flops": tracker.flops(), **speeds}
+
+    outputs = {"flops": tracker.flops()}
+    if case.step_time:
+        outputs.update(tracker.throughput(case.step_time, case.gpu, case.precision))
+    return outputs
 
 
 def legacy_flops(case):
     if case.lora or case.step_time:
         pytest.skip("the old formula knows neither LoRA nor throughput")
-    documents = [length for row in rows_of(case) for length in row]
-    return old_formula.training_flops(case.model, documents, case.layout.pp)
+    documents = []
+    for row in rows_of(case):
+        documents.extend(row)
+    return old_formula.training_flops(case.model, documents, stages=case.layout.pp)
+
+
+# The runs suite.
 
 
 def describe_run(case):
-    """What a log does not say. A training job is named for its recipe, which knows."""
+    """Supply what a log does not say. A training job is named after its recipe, which has it."""
     if case.name == "llama3_8b_serve_tp2_dp4":
         return {"layout": {"tp": 2, "dp": 4}}
-    config = (vars(llama) | vars(qwen))[f"{case.name}_config"]()
+
+    recipes = vars(llama) | vars(qwen)
+    recipe = recipes[f"{case.name}_config"]
+    config = recipe()
     dist = config.dist
     return {
         "model": config.model.architecture,

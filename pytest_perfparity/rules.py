@@ -1,10 +1,13 @@
-"""Rules for any config. List them in a suite's `rules`, as "pytest_perfparity.rules:no_stray_attributes"."""
+"""Rules that apply to any config.
+
+List them in a suite's `rules`, as in "pytest_perfparity.rules:no_stray_attributes".
+"""
 
 import dataclasses
 import functools
 from collections.abc import Iterator, Mapping
 from enum import Enum
-from types import FunctionType, ModuleType
+from types import FunctionType, ModuleType, NoneType
 from typing import Any
 
 from pytest_perfparity.core.config_paths import TreePath, format_path
@@ -13,69 +16,98 @@ from pytest_perfparity.snapshot.objects import ObjectShape
 
 __all__ = ["no_stray_attributes"]
 
+#: A dataclass instance inside a config, with its path.
+_Section = tuple[TreePath, Any]
+
+_LEAF_TYPES = (NoneType, str, int, float, type, Enum, ModuleType)
+_MAX_SUGGESTIONS = 3
+
 
 def no_stray_attributes(config: Any, case: object = None) -> Iterator[tuple[str, str]]:
-    """No dataclass has an attribute that it does not declare. Python accepts `config.typo = 1`; nothing reads it."""
-    sections = list(_dataclasses_in(config, (), set()))
+    """Report each attribute that was set on a dataclass which does not declare it.
+
+    Python accepts `config.typo = 1` without complaint, and nothing ever reads the value.
+    """
+    sections = list(_find_sections(config, path=(), seen=set()))
     for path, section in sections:
+        cls = type(section)
         for name, value in getattr(section, "__dict__", {}).items():
-            if not _is_declared(type(section), name, value):
-                hint = _what_was_meant(name, path, section, sections)
-                yield (
-                    format_path((*path, name)),
-                    f"{type(section).__name__} has no field {name!r}{hint}",
-                )
+            if _is_declared(cls, name, value):
+                continue
+            message = f"{cls.__name__} has no field {name!r}"
+            suggestions = _likely_intended_paths(name, path, section, sections)
+            if suggestions:
+                alternatives = comma_list(suggestions).replace(", ", " or ")
+                message += f"; did you mean {alternatives}?"
+            yield format_path((*path, name)), message
 
 
-def _dataclasses_in(value: Any, path: TreePath, seen: set[int]) -> Iterator[tuple[TreePath, Any]]:
-    if (
-        value is None
-        or isinstance(value, str | int | float | type | Enum | ModuleType)
-        or id(value) in seen
-    ):
+def _find_sections(value: Any, path: TreePath, seen: set[int]) -> Iterator[_Section]:
+    """Yield each dataclass instance in `value` once, parents before their children."""
+    if isinstance(value, _LEAF_TYPES) or id(value) in seen:
         return
     seen.add(id(value))
-    if any(cls.__name__.lower() == "pretrainedconfig" for cls in type(value).__mro__):
-        return  # a Hugging Face config takes any key by design
-    members: Mapping[Any, Any]
+    if _is_hugging_face_config(value):
+        return  # It accepts any key by design.
+
     if dataclasses.is_dataclass(value):
         yield path, value
-        members = {
-            field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)
-        }
-        members |= getattr(value, "__dict__", {})
-    elif isinstance(value, functools.partial):
-        members = {"args": value.args, "keywords": value.keywords}
-    elif isinstance(value, list | tuple):
-        members = dict(zip(getattr(value, "_fields", range(len(value))), value, strict=True))
-    else:
-        members = (
-            value
-            if isinstance(value, dict)
-            else ObjectShape(type(value), with_class_attributes=False).attributes(value)
-        )
-    for key, member in members.items():
-        yield from _dataclasses_in(member, (*path, key if isinstance(key, int) else str(key)), seen)
+    for key, member in _members_of(value).items():
+        step = key if isinstance(key, int) else str(key)
+        yield from _find_sections(member, (*path, step), seen)
+
+
+def _is_hugging_face_config(value: object) -> bool:
+    # Transformers has spelt the name both PretrainedConfig and PreTrainedConfig.
+    return any(cls.__name__.lower() == "pretrainedconfig" for cls in type(value).__mro__)
+
+
+def _members_of(value: Any) -> Mapping[Any, Any]:
+    """Return the values that an object holds, by attribute name, key or index."""
+    if dataclasses.is_dataclass(value):
+        members = {}
+        for field in dataclasses.fields(value):
+            members[field.name] = getattr(value, field.name, None)
+        members.update(getattr(value, "__dict__", {}))
+        return members
+    if isinstance(value, functools.partial):
+        return {"args": value.args, "keywords": value.keywords}
+    if isinstance(value, list | tuple):
+        # A named tuple has names for its items.
+        keys = getattr(value, "_fields", range(len(value)))
+        return dict(zip(keys, value, strict=True))
+    if isinstance(value, dict):
+        return value
+    return ObjectShape(type(value), with_class_attributes=False).attributes(value)
 
 
 def _is_declared(cls: Any, name: str, value: Any) -> bool:
+    """Return whether a dataclass expects its instances to have this attribute."""
     if name in cls.__dataclass_fields__ or name.startswith("__"):
         return True
-    if hasattr(cls, name):  # but `config.recompute = True` does not call the method of that name
-        return callable(value) or not isinstance(getattr(cls, name), FunctionType)
-    return name.startswith("_") and isinstance(
-        getattr(cls, name.lstrip("_"), None), property
-    )  # its storage
+
+    if hasattr(cls, name):
+        # `config.recompute = True` hides the method `recompute` instead of calling it.
+        is_method = isinstance(getattr(cls, name), FunctionType)
+        return callable(value) or not is_method
+
+    if name.startswith("_"):
+        # A property `size` commonly stores its value in `_size`.
+        public_attribute = getattr(cls, name.lstrip("_"), None)
+        return isinstance(public_attribute, property)
+    return False
 
 
-def _what_was_meant(
-    name: str, path: TreePath, section: Any, sections: list[tuple[TreePath, Any]]
-) -> str:
-    meant = [
-        format_path((*there, name))
-        for there, other in sections
-        if name in other.__dataclass_fields__
-    ]
-    if spelling := closest_match(name, section.__dataclass_fields__, cutoff=0.8):
-        meant.append(format_path((*path, spelling)))
-    return f"; did you mean {comma_list(meant[:3]).replace(', ', ' or ')}?" if meant else ""
+def _likely_intended_paths(
+    name: str, path: TreePath, section: Any, all_sections: list[_Section]
+) -> list[str]:
+    """Return fields of the same name in other sections, then a similar name in this section."""
+    suggestions = []
+    for other_path, other_section in all_sections:
+        if name in other_section.__dataclass_fields__:
+            suggestions.append(format_path((*other_path, name)))
+
+    similar_name = closest_match(name, section.__dataclass_fields__, cutoff=0.8)
+    if similar_name:
+        suggestions.append(format_path((*path, similar_name)))
+    return suggestions[:_MAX_SUGGESTIONS]

@@ -1,27 +1,33 @@
 import runpy
+from types import SimpleNamespace
 
 import pytest
 from harness import REPOSITORY
 
-REPLAY = runpy.run_path(str(REPOSITORY / "examples/incidents/replay.py"))
-INCIDENTS = REPLAY["incidents"]()
+replay = SimpleNamespace(**runpy.run_path(str(REPOSITORY / "examples/incidents/replay.py")))
+INCIDENTS = replay.load_incidents()
 
 
 def test_the_example_passes_with_its_committed_goldens(project):
-    REPLAY["copy_example"](project.root)
+    replay.copy_example(project.root)
     run = project.gate("--perfparity-only")
-    assert (run.code, run.report["complete"]) == (0, True), run
-    assert len(run.cases("legacy", "passed")) >= 25 and run.cases("legacy", "skipped")
+    run.assert_exit(0)
+    assert run.report["complete"] is True
+    assert len(run.cases("legacy", "passed")) >= 25
+    assert run.cases("legacy", "skipped")
 
 
 @pytest.mark.parametrize("incident", INCIDENTS.values(), ids=INCIDENTS)
-def test_an_incident_stays_red_after_an_update(project, incident):
-    REPLAY["copy_example"](project.root)
-    REPLAY["apply"](incident, project.root)
+def test_an_incident_still_fails_after_an_update(project, incident):
+    replay.copy_example(project.root)
+    replay.apply_edits(incident["edit"], project.root)
     project.update("--perfparity-only")
+
     run = project.gate("--perfparity-only")
-    failed = {
-        result["check"] for result in run.results() if result["status"] in ("mismatched", "error")
-    }
-    assert run.code in (1, 2) and failed | set(run.problems()) >= set(incident["caught_by"]), run
+    assert run.code in (1, 2), run
     assert incident["report_says"] in run.out, run
+
+    failed_results = run.results(status="mismatched") + run.results(status="error")
+    failed_checks = {result["check"] for result in failed_results}
+    caught_by = failed_checks | set(run.problems())
+    assert set(incident["caught_by"]) <= caught_by, run

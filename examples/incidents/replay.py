@@ -3,7 +3,7 @@
     python examples/incidents/replay.py                # list the incidents
     python examples/incidents/replay.py top_k_one      # replay one; more arguments go to pytest
 
-The replay runs with --update-golden, as a hurried author would. The gate must stay red.
+The replay runs with --update-golden, as a hurried author would. The gate must still fail.
 """
 
 import shutil
@@ -13,58 +13,64 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-REPOSITORY = HERE.parents[1]
+INCIDENTS_FOLDER = Path(__file__).resolve().parent
+REPOSITORY = INCIDENTS_FOLDER.parents[1]
 SIMULATOR = "simulate_runs.py"
+UPDATE_COMMAND = (sys.executable, "-m", "pytest", "-q", "--perfparity-only", "--update-golden")
 
 
-def incidents() -> dict[str, dict]:
-    return {path.stem: tomllib.loads(path.read_text()) for path in sorted(HERE.glob("*.toml"))}
+def load_incidents() -> dict[str, dict]:
+    """Return the contents of each incident file, by the incident's name."""
+    paths = sorted(INCIDENTS_FOLDER.glob("*.toml"))
+    return {path.stem: tomllib.loads(path.read_text()) for path in paths}
 
 
 def copy_example(folder: Path) -> None:
+    """Copy the example, its goldens and its settings into an empty folder."""
+    no_bytecode = shutil.ignore_patterns("__pycache__")
     for name in ("examples", "golden"):
-        shutil.copytree(
-            REPOSITORY / name, folder / name, ignore=shutil.ignore_patterns("__pycache__")
-        )
+        shutil.copytree(REPOSITORY / name, folder / name, ignore=no_bytecode)
     shutil.copy(REPOSITORY / "pyproject.toml", folder)
-    (folder / "tests").mkdir()  # pyproject.toml names it
+    (folder / "tests").mkdir()  # `testpaths` in pyproject.toml needs it to exist.
 
 
-def apply(incident: dict, folder: Path) -> None:
-    for edit in incident["edit"]:
+def apply_edits(edits: list[dict], folder: Path) -> None:
+    """Replace `old` with `new` in each edit's `file`, in a copy of the example."""
+    for edit in edits:
         path = folder / "examples" / edit["file"]
         text = path.read_text()
         if text.count(edit["old"]) != 1:
-            raise ValueError(f"{edit['file']} must hold {edit['old']!r} exactly once")
+            raise ValueError(f"{edit['file']} must contain {edit['old']!r} exactly once")
         path.write_text(text.replace(edit["old"], edit["new"]))
-    if any(edit["file"] == SIMULATOR for edit in incident["edit"]):
+
+    # The gate reads the simulator's output, so an edit to the simulator needs a new run of it.
+    if any(edit["file"] == SIMULATOR for edit in edits):
         subprocess.run([sys.executable, folder / "examples" / SIMULATOR], check=True)
 
 
-def main(name: str = "", *arguments: str) -> int:
-    if name not in incidents():
-        print(
-            __doc__,
-            *(f"{key:<24}{incident['story']}" for key, incident in incidents().items()),
-            sep="\n",
-        )
-        return 2 if name else 0
-    incident = incidents()[name]
+def print_usage(incidents: dict[str, dict]) -> None:
+    print(__doc__)
+    for name, incident in incidents.items():
+        print(f"{name:<24}{incident['story']}")
+
+
+def main(name: str = "", *pytest_arguments: str) -> int:
+    incidents = load_incidents()
+    if not name:
+        print_usage(incidents)
+        return 0
+    if name not in incidents:
+        print_usage(incidents)
+        return 2
+
+    incident = incidents[name]
     print(incident["story"], "\n", flush=True)
-    with tempfile.TemporaryDirectory() as folder:
-        copy_example(Path(folder))
-        apply(incident, Path(folder))
-        command = [
-            sys.executable,
-            "-m",
-            "pytest",
-            "-q",
-            "--perfparity-only",
-            "--update-golden",
-            *arguments,
-        ]
-        return subprocess.run(command, cwd=folder, check=False).returncode
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        copy_example(folder)
+        apply_edits(incident["edit"], folder)
+        finished = subprocess.run([*UPDATE_COMMAND, *pytest_arguments], cwd=folder, check=False)
+    return finished.returncode
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Megatron-Bridge's own FLOP accounting, driven as its training loop drives it."""
+"""Megatron-Bridge's own FLOP accounting, called the way its training loop calls it."""
 
 from types import SimpleNamespace
 
@@ -8,31 +8,49 @@ from megatron.bridge.training.utils import flop_utils
 
 
 def bridge_flops(case):
-    """The formula alone ignores the layout. What broke twice was the counting of tokens that feeds it."""
-    config, layout = case.config, case.layout
-    model = config.model
-    model.tensor_model_parallel_size = layout.tp
-    # The calculator reads three things that a recipe leaves for finalising to fill in.
-    if getattr(model, "hybrid_layer_pattern", None) and "/" not in model.hybrid_layer_pattern:
-        model.hybrid_layer_pattern += f"/{model.mtp_hybrid_override_pattern or '*E'}" * (
-            model.mtp_num_layers or 0
-        )
-    model.ffn_hidden_size = model.ffn_hidden_size or 4 * model.hidden_size
-    model.vocab_size = (
-        model.vocab_size
-        or config.tokenizer.vocab_size
-        or pytest.skip("the tokenizer sets the vocabulary")
-    )
+    """Count the tokens of one step, then apply Bridge's formula to them.
 
-    # One data-parallel rank: it sees its slice of each micro-batch once for each virtual chunk.
-    state = SimpleNamespace()
+    The formula alone ignores the layout. It is the token counting that has broken twice.
+    """
+    config = case.config
+    config.model.tensor_model_parallel_size = case.layout.tp
+    fill_in_derived_sizes(config)
+    totals = count_tokens(case)
+    return flop_utils.num_floating_point_operations(config, case.batch, *totals)
+
+
+def fill_in_derived_sizes(config):
+    """Set the three values that the formula reads, and that Bridge sets only when it finalises."""
+    model = config.model
+
+    pattern = getattr(model, "hybrid_layer_pattern", None)
+    if pattern and "/" not in pattern:
+        # Each multi-token prediction layer follows the main layers, after a slash.
+        mtp_pattern = model.mtp_hybrid_override_pattern or "*E"
+        mtp_layers = model.mtp_num_layers or 0
+        model.hybrid_layer_pattern = pattern + f"/{mtp_pattern}" * mtp_layers
+
+    if not model.ffn_hidden_size:
+        model.ffn_hidden_size = 4 * model.hidden_size
+
+    if not model.vocab_size:
+        if not config.tokenizer.vocab_size:
+            pytest.skip("the tokenizer sets the vocabulary")
+        model.vocab_size = config.tokenizer.vocab_size
+
+
+def count_tokens(case):
+    """Act as one data-parallel rank, which sees each micro-batch once for each virtual chunk."""
+    layout = case.layout
+    micro_batches = case.batch // layout.dp // case.micro_batch
     tokens = torch.empty(case.micro_batch, case.seq_len // layout.cp, device="meta")
-    for _ in range(case.batch // layout.dp // case.micro_batch):
+
+    state = SimpleNamespace()
+    for _ in range(micro_batches):
         for chunk in range(layout.vpp):
             flop_utils.accumulate_flops_metadata(
                 state, tokens, vp_stage=chunk, config_seq_len=case.seq_len
             )
-    totals = flop_utils.resolve_global_flops_runtime_stats(
+    return flop_utils.resolve_global_flops_runtime_stats(
         state, data_parallel_size=layout.dp, vp_size=layout.vpp
     )
-    return flop_utils.num_floating_point_operations(config, case.batch, *totals)

@@ -1,1 +1,1 @@
-"""A small training stack in the middle of a migration, from a table of workloads to flat recipes."""
+"""A small training stack that is migrating from a table of workloads to flat recipes."""

@@ -1,4 +1,4 @@
-"""A revision's files, with those of its submodules, written out without touching the repository."""
+"""Writes out the files of a git revision and its submodules, without changing the repository."""
 
 import os
 from collections.abc import Iterator
@@ -8,8 +8,8 @@ from pathlib import Path
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.git import git, git_line, repository_of, resolve
 
-# With these on, even an index of our own would leave files in .git, or leave out part of the tree.
-_PLAIN_INDEX = (
+# With these features on, even a temporary index would leave files in .git or omit part of the tree.
+_PLAIN_INDEX_OPTIONS = (
     "-c",
     "core.splitIndex=false",
     "-c",
@@ -17,53 +17,80 @@ _PLAIN_INDEX = (
     "-c",
     "core.fsmonitor=false",
 )
+# The file mode by which `git ls-tree` marks a submodule.
+_SUBMODULE_MODE = b"160000"
 
 
 @dataclass(frozen=True)
 class _Tree:
+    """One commit of the main repository or of a submodule."""
+
     repository: Path
     commit: str
-    place: Path
+    #: Where its files belong, relative to the top of the main repository.
+    relative_path: Path
 
 
 class Checkout:
+    """A revision of the repository that contains `folder`.
+
+    Creating it verifies that the revision and its submodules' commits exist. No file is written
+    until `write_to` is called.
+    """
+
     def __init__(self, folder: Path, ref: str) -> None:
+        #: The top folder of the working tree.
         self.top = repository_of(folder)
         self.commit = resolve(self.top, ref)
-        self._trees = list(self._with_submodules(_Tree(self.top, self.commit, Path())))
-
-    def _with_submodules(self, tree: _Tree) -> Iterator[_Tree]:
-        yield tree
-        for entry in git(tree.repository, "ls-tree", "-r", "-z", tree.commit).split(b"\0"):
-            if not entry.startswith(b"160000"):
-                continue
-            header, _, name = os.fsdecode(entry).partition("\t")
-            module = _Tree(tree.repository / name, header.split()[2], tree.place / name)
-            if not (module.repository / ".git").exists():
-                continue  # today's code does without it; if the old code does not, its import fails by name
-            if git_line(module.repository, "cat-file", "-e", module.commit) is None:
-                place = os.path.relpath(module.repository)
-                raise UserError(
-                    f"the submodule {place} lacks the commit that this revision pins; "
-                    f"run `git -C {place} fetch origin {module.commit}`"
-                )
-            yield from self._with_submodules(module)
+        main_tree = _Tree(self.top, self.commit, relative_path=Path())
+        self._trees = list(_with_submodules(main_tree))
 
     def write_to(self, folder: Path, scratch: Path) -> None:
-        # Not `git worktree`, which registers itself, nor `git archive`, which obeys export-ignore.
-        (folder / ".git").mkdir(parents=True)  # marks the top, for the <repository> placeholder
+        """Write the revision's files into `folder`. Temporary index files go into `scratch`."""
+        # This marks the top of the checkout, for the <repository> placeholder in goldens.
+        (folder / ".git").mkdir(parents=True)
         for number, tree in enumerate(self._trees):
-            variables = {
-                "GIT_INDEX_FILE": str(scratch / f"index{number}"),
-                "GIT_LFS_SKIP_SMUDGE": "1",
-            }
-            prefix = f"--prefix={(folder / tree.place).as_posix()}/"
-            git(tree.repository, *_PLAIN_INDEX, "read-tree", tree.commit, variables=variables)
-            git(
-                tree.repository,
-                *_PLAIN_INDEX,
-                "checkout-index",
-                "--all",
-                prefix,
-                variables=variables,
-            )
+            _write_tree(tree, folder / tree.relative_path, index_file=scratch / f"index{number}")
+
+
+def _with_submodules(tree: _Tree) -> Iterator[_Tree]:
+    """Yield a tree, then the trees of its initialised submodules at any depth."""
+    yield tree
+    for submodule in _submodules_of(tree):
+        if not (submodule.repository / ".git").exists():
+            # The working tree does without it. If the old code needs it, its import will say so.
+            continue
+        _require_commit(submodule)
+        yield from _with_submodules(submodule)
+
+
+def _submodules_of(tree: _Tree) -> Iterator[_Tree]:
+    listing = git(tree.repository, "ls-tree", "-r", "-z", tree.commit)
+    for entry in listing.split(b"\0"):
+        if not entry.startswith(_SUBMODULE_MODE):
+            continue
+        header, _, name = os.fsdecode(entry).partition("\t")
+        _mode, _type, commit = header.split()
+        yield _Tree(tree.repository / name, commit, tree.relative_path / name)
+
+
+def _require_commit(submodule: _Tree) -> None:
+    if git_line(submodule.repository, "cat-file", "-e", submodule.commit) is None:
+        folder = os.path.relpath(submodule.repository)
+        raise UserError(
+            f"the submodule {folder} does not have the commit that this revision pins; "
+            f"run `git -C {folder} fetch origin {submodule.commit}`"
+        )
+
+
+def _write_tree(tree: _Tree, destination: Path, index_file: Path) -> None:
+    """Check out a tree through a temporary index.
+
+    `git worktree` would register itself in the repository, and `git archive` would omit the files
+    that are marked export-ignore.
+    """
+    variables = {"GIT_INDEX_FILE": str(index_file), "GIT_LFS_SKIP_SMUDGE": "1"}
+    read_into_index = ("read-tree", tree.commit)
+    write_files = ("checkout-index", "--all", f"--prefix={destination.as_posix()}/")
+    git(tree.repository, *_PLAIN_INDEX_OPTIONS, *read_into_index, variables=variables)
+    git(tree.repository, *_PLAIN_INDEX_OPTIONS, *write_files, variables=variables)

@@ -18,7 +18,8 @@ def finetune(model: str, dist: DistConfig, lora_rank: int | None = None) -> Conf
     config.model.lora_rank = lora_rank
     config.optimizer.lr = 1e-4 if lora_rank else 5e-6
     config.optimizer.min_lr = 0.0
-    if lora_rank:  # the adapters' gradients are too few to be worth hiding
+    if lora_rank:
+        # The adapters' gradients are so small that overlapping their reduction gains nothing.
         config.ddp.overlap_grad_reduce = False
         config.comm_overlap.overlap_grad_reduce = False
     return config

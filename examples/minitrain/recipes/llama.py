@@ -49,9 +49,8 @@ def llama3_70b_pretrain_64gpu_h100_fp8_config() -> ConfigContainer:
 
 
 def llama3_70b_pretrain_64gpu_gb200_bf16_config() -> ConfigContainer:
-    return on_nvl72(
-        pretrain("llama3_70b", DistConfig(gpus=64, tp=2, pp=4, vpp=5), global_batch=256)
-    )
+    dist = DistConfig(gpus=64, tp=2, pp=4, vpp=5)
+    return on_nvl72(pretrain("llama3_70b", dist, global_batch=256))
 
 
 def llama3_70b_pretrain_64gpu_gb200_fp8_config() -> ConfigContainer:

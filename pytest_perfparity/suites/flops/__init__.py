@@ -1,1 +1,1 @@
-"""The flops gate: calculators that turn a model and a workload into training FLOPs."""
+"""The flops suite, which checks calculators that turn a workload into training FLOPs."""

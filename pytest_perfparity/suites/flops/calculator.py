@@ -1,4 +1,4 @@
-"""The user's calculator, as the checks call it."""
+"""Calls the user's FLOP calculator and validates what it returns."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -9,61 +9,86 @@ from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.table import is_number
 from pytest_perfparity.core.wording import shorten
 from pytest_perfparity.engine.project import Project
+from pytest_perfparity.snapshot.diff import Tolerances
 from pytest_perfparity.suites.flops.case import FlopCase
 from pytest_perfparity.suites.flops.settings import FlopSettings
 from pytest_perfparity.training.devices import Devices
 from pytest_perfparity.training.workload import Workload
 
+#: What a calculator returned: `flops`, and any other outputs such as `mfu`.
 Outputs = dict[str, Any]
 
 
 class Calculator:
+    """A `new` or `legacy` hook, bound to one case, that can be called with any workload."""
+
     def __init__(
         self, hook: str, project: Project, case_of: Callable[[Workload | None], FlopCase]
     ) -> None:
+        #: The hook's name in the settings, as "module:function".
         self.hook = hook
+        #: Whether any call so far has read `case.layout`.
         self.has_read_layout = False
         self._project = project
         self._case_of = case_of
 
     def outputs(self, workload: Workload | None) -> Outputs:
+        """Call the hook and return all its outputs. They always include a valid `flops`."""
         case = self._case_of(workload)
         with self._project.isolated():
             returned = self._project.hook(self.hook)(case)
-        self.has_read_layout |= case.was_read("layout")
+        if case.was_read("layout"):
+            self.has_read_layout = True
         return _read_outputs(returned, self.hook)
 
     def flops(self, workload: Workload) -> float:
+        """Call the hook and return its FLOP count."""
         flops: float = self.outputs(workload)["flops"]
         return flops
 
 
 @dataclass(frozen=True)
 class FlopContext:
-    """All that a check of one case may use."""
+    """Everything that a check of one case may use."""
 
     calculator: Calculator
     workload: Workload
     settings: FlopSettings
     devices: Devices
 
+    def tolerance_of(self, output: str, *, at_least: float) -> float:
+        """Return the relative tolerance that the settings give an output, with a lower bound."""
+        configured = Tolerances(self.settings.common.tolerance).at((output,))
+        return max(configured or 0, at_least)
+
 
 def _read_outputs(returned: object, hook: str) -> Outputs:
-    given = returned if isinstance(returned, Mapping) else {"flops": returned}
-    outputs = {key: _plain_number(value) for key, value in given.items()}
-    flops: Any = outputs.get("flops")
+    if isinstance(returned, Mapping):
+        outputs = {key: _plain_number(value) for key, value in returned.items()}
+    else:
+        outputs = {"flops": _plain_number(returned)}
+
+    if "flops" not in outputs:
+        raise _invalid_flops(hook, "a mapping without `flops`")
+    flops = outputs["flops"]
     if not is_number(flops) or flops <= 0:
-        shown = shorten(repr(flops), 60) if "flops" in outputs else "a mapping without `flops`"
-        raise UserError(
-            f"{hook} returned {shown}; it must return the FLOPs of one global batch, finite and above 0"
-        )
+        raise _invalid_flops(hook, shorten(repr(flops), 60))
     return outputs
 
 
+def _invalid_flops(hook: str, returned: str) -> UserError:
+    return UserError(
+        f"{hook} returned {returned}; "
+        "it must return the FLOPs of one global batch, finite and above 0"
+    )
+
+
 def _plain_number(value: Any) -> Any:
-    """A calculator may answer with a numpy scalar, a tensor of no dimensions or a Fraction."""
+    """Convert a numpy scalar, a 0-d tensor or a Fraction to int or float. Keep other values."""
     if getattr(value, "shape", None) == () and hasattr(value, "item"):
         value = value.item()
     if isinstance(value, bool) or not isinstance(value, Real):
         return value
-    return int(value) if isinstance(value, Integral) else float(value)
+    if isinstance(value, Integral):
+        return int(value)
+    return float(value)

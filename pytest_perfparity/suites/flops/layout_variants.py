@@ -1,66 +1,144 @@
-"""Other parallel layouts under which a workload could run, the simplest first."""
+"""Generates other parallel layouts under which a workload could run, for the `layout` law."""
 
 import math
 from itertools import product
 
 from pytest_perfparity.core.files.table import is_count
 from pytest_perfparity.training.flop_count import sizes_of
+from pytest_perfparity.training.hf_config import HfConfig
 from pytest_perfparity.training.workload import Layout, Workload
 
-_SIZES = range(2, 9)
-# Two sizes of each dimension, because a wrong factor can cancel at one.
-_SIZES_EACH = 2
+#: One way to split the work, as keyword arguments of `Layout`, such as {"pp": 2, "vpp": 3}.
+_Split = dict[str, int]
+
+_CANDIDATE_SIZES = range(2, 9)
+# A wrong factor can cancel out at one size, so each dimension is tried at two.
+_SPLITS_PER_DIMENSION = 2
+# Every size divides 0, so a model size that is unknown rules out no layout.
+_UNKNOWN = 0
 
 
 def other_layouts(workload: Workload) -> list[Layout]:
-    """Each dimension alone, each pair of them, all at once, and the workload's own layout."""
+    """Return layouts of more than one GPU that are valid for the workload, the simplest first.
+
+    They are each dimension alone, each pair of dimensions, all dimensions at once, and the
+    workload's own layout.
+    """
+    candidates = set()
+    smallest_splits = []
+    for splits in _splits_by_dimension(workload):
+        for split in splits[:_SPLITS_PER_DIMENSION]:
+            candidates.add(Layout(**split))
+        if splits:
+            smallest_splits.append(splits[0])
+
+    for first, second in product(smallest_splits, repeat=2):
+        candidates.add(_combine([first, second]))
+    candidates.add(_combine(smallest_splits))
+
+    layouts = {layout for layout in candidates if _has_ranks_for_experts(layout)}
+    layouts.add(workload.layout)
+    layouts.discard(Layout())
+    return sorted(layouts, key=_complexity)
+
+
+def _splits_by_dimension(workload: Workload) -> list[list[_Split]]:
+    """Return the valid splits of TP, PP, VPP, CP, DP and EP, each from smallest to largest."""
     sizes = sizes_of(workload.model)
+    layers = _layer_count(sizes)
+    pp_sizes = _pp_sizes(layers)
+    cp_sizes = _cp_sizes(workload)
+    dp_sizes = _sizes_that_divide(workload.batch // workload.micro_batch)
+    return [
+        [{"tp": tp} for tp in _tp_sizes(sizes)],
+        [{"pp": pp} for pp in pp_sizes],
+        _virtual_pipeline_splits(layers, pp_sizes),
+        [{"cp": cp} for cp in cp_sizes],
+        [{"dp": dp} for dp in dp_sizes],
+        _expert_splits(_size_or_unknown(sizes, "num_experts"), dp_sizes, cp_sizes),
+    ]
 
-    def known(key: str) -> int:
-        """0, which every number divides, for a size that the model does not give."""
-        return sizes.get(key) if is_count(sizes.get(key)) else 0
 
-    heads, kv_heads, experts = (
-        known("num_attention_heads"),
-        known("num_key_value_heads"),
-        known("num_experts"),
-    )
+def _tp_sizes(sizes: HfConfig) -> list[int]:
+    heads = _size_or_unknown(sizes, "num_attention_heads")
+    kv_heads = _size_or_unknown(sizes, "num_key_value_heads")
+    # The KV heads are either divided among the ranks, or each is replicated on several ranks.
+    return [tp for tp in _sizes_that_divide(heads) if kv_heads % tp == 0 or tp % kv_heads == 0]
+
+
+def _pp_sizes(layers: int) -> list[int]:
+    even_sizes = _sizes_that_divide(layers)
+    if even_sizes:
+        return even_sizes
+    # No size divides DeepSeek-V3's 61 layers, for example, so its stages are uneven.
+    return [pp for pp in _CANDIDATE_SIZES if pp <= layers]
+
+
+def _virtual_pipeline_splits(layers: int, pp_sizes: list[int]) -> list[_Split]:
+    even_splits = []
+    uneven_splits = []
+    for pp, vpp in product(pp_sizes, _CANDIDATE_SIZES):
+        chunks = pp * vpp
+        if layers % chunks == 0:
+            even_splits.append({"pp": pp, "vpp": vpp})
+        elif chunks <= layers:
+            uneven_splits.append({"pp": pp, "vpp": vpp})
+    return even_splits or uneven_splits
+
+
+def _cp_sizes(workload: Workload) -> list[int]:
+    # To balance causal attention, context parallelism cuts each document into 2 x CP pieces.
+    document_divisor = math.gcd(*workload.documents())
+    balanced_sizes = [cp for cp in _CANDIDATE_SIZES if document_divisor % (2 * cp) == 0]
+    if balanced_sizes:
+        return balanced_sizes
+
+    rows = workload.packs or [[workload.seq_len]]
+    row_lengths = [sum(row) for row in rows]
+    return _sizes_that_divide(math.gcd(*row_lengths))
+
+
+def _expert_splits(experts: int, dp_sizes: list[int], cp_sizes: list[int]) -> list[_Split]:
+    """Spread the experts over data-parallel ranks if possible, otherwise context-parallel ones."""
+    if experts == _UNKNOWN:
+        return []
+    over_dp = [{"ep": dp, "dp": dp} for dp in dp_sizes if experts % dp == 0]
+    if over_dp:
+        return over_dp
+    return [{"ep": cp, "cp": cp} for cp in cp_sizes if experts % cp == 0]
+
+
+def _layer_count(sizes: HfConfig) -> int:
+    # A hybrid model lists its layers instead of counting them.
     pattern = sizes.get("layers_block_type") or sizes.get("hybrid_override_pattern")
-    layers = len(pattern) if isinstance(pattern, str | list) else known("num_hidden_layers")
-    documents = math.gcd(*workload.documents())
-    rows = math.gcd(*map(sum, workload.packs or [[workload.seq_len]]))
-    replicas = workload.batch // workload.micro_batch
+    if isinstance(pattern, str | list):
+        return len(pattern)
+    return _size_or_unknown(sizes, "num_hidden_layers")
 
-    # Where the layers do not divide, as DeepSeek-V3's 61, stages are uneven.
-    stages = [n for n in _SIZES if layers % n == 0] or [n for n in _SIZES if n <= layers]
-    chunks = [(pp, n) for pp in stages for n in _SIZES if layers % (pp * n) == 0]
-    chunks = chunks or [(pp, n) for pp in stages for n in _SIZES if pp * n <= layers]
-    contexts = [n for n in _SIZES if documents % (2 * n) == 0] or [
-        n for n in _SIZES if rows % n == 0
-    ]
-    dimensions = [
-        [{"tp": n} for n in _SIZES if heads % n == 0 and (kv_heads % n == 0 or n % kv_heads == 0)],
-        [{"pp": n} for n in stages],
-        [{"pp": pp, "vpp": vpp} for pp, vpp in chunks],
-        [{"cp": n} for n in contexts],
-        [{"dp": n} for n in _SIZES if replicas % n == 0],
-        # Experts are spread over data-parallel or context-parallel ranks.
-        [{"ep": n, "dp": n} for n in _SIZES if experts and experts % n == 0 and replicas % n == 0]
-        or [{"ep": n, "cp": n} for n in contexts if experts and experts % n == 0],
-    ]
-    dimensions = [choices[:_SIZES_EACH] for choices in dimensions if choices]
-    firsts = [choices[0] for choices in dimensions]
-    layouts = {Layout(**choice) for choices in dimensions for choice in choices}
-    layouts |= {Layout(**(one | other)) for one, other in product(firsts, firsts)}
-    layouts |= {
-        Layout(**{name: size for choice in firsts for name, size in choice.items()}),
-        workload.layout,
-    }
-    layouts = {
-        layout
-        for layout in layouts
-        if layout == workload.layout or layout.dp * layout.cp % layout.ep == 0
-    }
-    return sorted(
-        layouts - {Layout()}, key=lambda layout: (len(layout.sizes()), layout.gpus, str(layout))
-    )
+
+def _size_or_unknown(sizes: HfConfig, key: str) -> int:
+    size: int = sizes.get(key)
+    if is_count(size):
+        return size
+    return _UNKNOWN
+
+
+def _sizes_that_divide(total: int) -> list[int]:
+    return [size for size in _CANDIDATE_SIZES if total % size == 0]
+
+
+def _combine(splits: list[_Split]) -> Layout:
+    """Apply several splits at once. If two of them set the same dimension, the later one wins."""
+    sizes: _Split = {}
+    for split in splits:
+        sizes.update(split)
+    return Layout(**sizes)
+
+
+def _has_ranks_for_experts(layout: Layout) -> bool:
+    return (layout.dp * layout.cp) % layout.ep == 0
+
+
+def _complexity(layout: Layout) -> tuple[int, int, str]:
+    split_dimensions = len(layout.sizes())
+    return split_dimensions, layout.gpus, str(layout)

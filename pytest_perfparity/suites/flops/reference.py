@@ -1,4 +1,4 @@
-"""The `reference` check: the calculator against the product's own count."""
+"""The `reference` check: it compares the calculator with perfparity's own FLOP count."""
 
 from pytest_perfparity.core.results import Difference, Status
 from pytest_perfparity.core.wording import percent_change
@@ -10,16 +10,23 @@ from pytest_perfparity.training.explain import explain
 from pytest_perfparity.training.flop_count import count_terms, format_terms
 
 
-def check_reference(trial: FlopContext) -> Verdict:
-    convention = trial.settings.convention
+def check_reference(context: FlopContext) -> Verdict:
+    """Compare the two counts. A mismatch lists the reference's terms and the likely cause."""
+    convention = context.settings.convention
     assert convention is not None
-    terms = count_terms(trial.workload, convention)
-    expected, actual = sum(terms.values()), trial.calculator.flops(trial.workload)
-    # A float cannot hold a large count exactly; the nearest one is right even at a tolerance of 0.
-    nearest_float = isinstance(actual, float) and actual == float(expected)
-    if nearest_float or is_close(expected, actual, trial.settings.reference_tolerance):
+    terms = count_terms(context.workload, convention)
+    expected = sum(terms.values())
+    actual = context.calculator.flops(context.workload)
+
+    # A float cannot hold a large count exactly, so the nearest one passes even at tolerance 0.
+    is_nearest_float = isinstance(actual, float) and actual == float(expected)
+    if is_nearest_float or is_close(expected, actual, context.settings.reference_tolerance):
         return Verdict(Status.PASSED)
-    explanation = explain(actual, trial.workload, convention, CONVENTIONS) or ""
-    headline = f"flops is {percent_change(expected, actual)} from the reference{explanation and ': '}{explanation}"
-    message = "\n".join([headline, *(f"  {line}" for line in format_terms(terms))])
-    return verdict_from([Difference("flops", expected, actual, explanation)], message)
+
+    cause = explain(actual, context.workload, convention, CONVENTIONS) or ""
+    summary = f"flops is {percent_change(expected, actual)} from the reference"
+    if cause:
+        summary += f": {cause}"
+    details = [f"  {line}" for line in format_terms(terms)]
+    message = "\n".join([summary, *details])
+    return verdict_from([Difference("flops", expected, actual, cause)], message)

@@ -1,4 +1,4 @@
-"""Running one rule on one config: what it asserts or yields becomes the verdict."""
+"""Runs one rule on one config, and turns what the rule asserts or yields into a verdict."""
 
 import inspect
 import sys
@@ -19,74 +19,100 @@ from pytest_perfparity.core.wording import shorten
 from pytest_perfparity.engine.suite import Verdict, verdict_from
 from pytest_perfparity.suites.recipes.case import RecipeCase
 
-_MOST_LINES = 12
+_MAX_EXPLANATION_LINES = 12
+# In pytest's explanation of a failed assertion, these lines say where each value came from.
+_ORIGIN_PREFIXES = ("+  where", "+   ", "+  and")
+# These lines are a diff of the two sides.
+_DIFF_PREFIXES = ("  - ", "  + ", "  ? ")
 
 
 def run_rule(rule: Callable[..., Any], config: Any, case: RecipeCase) -> Verdict:
+    """Run a rule. It fails by asserting, by returning False, or by yielding (path, message)."""
     if sys.flags.optimize:
         raise UserError(
             "Python runs with -O, which drops `assert`, so rules cannot fail; unset PYTHONOPTIMIZE"
         )
-    found: list[Difference] = []
+
+    differences: list[Difference] = []
     try:
+        # Collect them one at a time, to keep them if the rule later asserts or skips.
         for difference in _differences_in(rule(config, case)):
-            found.append(difference)  # one by one, to keep them if the rule goes on to assert
+            differences.append(difference)
     except (AssertionError, pytest.fail.Exception) as failure:
-        message = _explanation(failure)
-        if not found:
+        message = _explain_assertion(failure)
+        if not differences:
             return Verdict(Status.MISMATCHED, message)
-        found.append(
-            Difference(ROOT, message=message)
-        )  # so that waiving the paths does not waive this
+        # Give the assertion its own path, so that waiving the yielded paths does not waive it.
+        differences.append(Difference(ROOT, message=message))
     except pytest.skip.Exception:
-        if not found:
+        if not differences:
             raise
-    except (
-        Exception
-    ) as error:  # as our own error, which no `skip` entry matches: the config did build
+    except Exception as error:
+        # `skip` entries are for configs that cannot be built. None of them matches a UserError.
         raise UserError(format_exception(error)).with_traceback(error.__traceback__) from None
-    return verdict_from(found)
+    return verdict_from(differences)
 
 
 def _differences_in(returned: object) -> Iterator[Difference]:
+    """Interpret a rule's return value. If the rule is a generator, this runs its body."""
     if returned is None or returned is True:
         return
     if returned is False:
         raise AssertionError("the rule returned False")
     if not isinstance(returned, Iterable) or isinstance(returned, str):
         if inspect.iscoroutine(returned):
-            returned.close()
+            returned.close()  # Avoid the warning that it was never awaited.
         raise UserError(
-            f"a rule must assert, or yield (path, message) pairs; it returned a {type(returned).__name__}"
+            "a rule must assert, or yield (path, message) pairs; "
+            f"it returned a {type(returned).__name__}"
         )
-    for pair in returned:
-        if not (isinstance(pair, tuple | list) and len(pair) == 2 and isinstance(pair[0], str)):
-            raise UserError(
-                f"a rule must yield (path, message) pairs, and yielded {shorten(repr(pair), 60)}"
-            )
-        yield Difference(_as_path(pair[0]), message=str(pair[1]))
+
+    for finding in returned:
+        if not _is_path_and_message(finding):
+            shown = shorten(repr(finding), 60)
+            raise UserError(f"a rule must yield (path, message) pairs, and yielded {shown}")
+        path, message = finding
+        yield Difference(_normalize_path(path), message=str(message))
 
 
-def _as_path(text: str) -> str:
+def _is_path_and_message(finding: object) -> bool:
+    return isinstance(finding, tuple | list) and len(finding) == 2 and isinstance(finding[0], str)
+
+
+def _normalize_path(text: str) -> str:
+    """Spell a path as reports and waivers do. Text that is not a valid path becomes one key."""
     try:
         return format_path(parse_path(text))
     except UserError:
-        return format_path((text,)) if text else ROOT
+        if not text:
+            return ROOT
+        return format_path((text,))
 
 
-def _explanation(failure: BaseException) -> str:
-    """pytest's account of the assertion, then its source. The lines that print whole configs are left out."""
-    lines = [
-        line
-        for line in exception_message(failure).splitlines()
-        if not line.lstrip().startswith(("+  where", "+   ", "+  and"))
-    ]
-    if (
-        lines and "..." not in lines[0]
-    ):  # both sides are shown whole, so their diff says nothing new
-        lines = [line for line in lines if not line.startswith(("  - ", "  + ", "  ? "))]
+def _explain_assertion(failure: BaseException) -> str:
+    """Return the useful part of pytest's explanation, followed by the assertion's source."""
+    all_lines = exception_message(failure).splitlines()
+    # The origin of a value is usually the whole config, which is too long to show.
+    lines = [line for line in all_lines if not line.lstrip().startswith(_ORIGIN_PREFIXES)]
+
+    # Unless pytest shortened the two sides, their diff adds nothing.
+    if lines and "..." not in lines[0]:
+        lines = [line for line in lines if not line.startswith(_DIFF_PREFIXES)]
+
+    statement = _assert_statement(failure)
+    if statement is not None:
+        lines.append(f"from: {statement}")
+
+    shown_lines = [line for line in lines[:_MAX_EXPLANATION_LINES] if line.strip()]
+    return "\n".join(shown_lines) or "an assertion failed"
+
+
+def _assert_statement(failure: BaseException) -> str | None:
+    """Return the source of the user's `assert` that failed, or None if there is none."""
     frames = user_frames(failure)
-    source = (frames[-1].line or "") if frames else ""
-    if "assert " in source:
-        lines.append(f"from: {source[source.index('assert ') :]}")
-    return "\n".join(filter(str.strip, lines[:_MOST_LINES])) or "an assertion failed"
+    if not frames:
+        return None
+    source = frames[-1].line or ""
+    if "assert " not in source:
+        return None
+    return source[source.index("assert ") :]

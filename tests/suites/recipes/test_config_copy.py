@@ -16,28 +16,44 @@ class Model(pydantic.BaseModel):
     sizes: list = [1]
 
 
+def mutable_parts():
+    return (
+        SimpleNamespace(sizes=[1]),
+        Model(),
+        OmegaConf.create({"sizes": [1]}),
+        collections.OrderedDict(a=SimpleNamespace(sizes=[1])),
+    )
+
+
 @dataclass
 class Config:
+    """A config with everything that `copy.deepcopy` gets wrong."""
+
     tp: int = 1
     mode: object = AUTO
     lock: object = field(default_factory=threading.Lock)
-    parts: tuple = field(
-        default_factory=lambda: (
-            SimpleNamespace(sizes=[1]),
-            Model(),
-            OmegaConf.create({"sizes": [1]}),
-            collections.OrderedDict(a=SimpleNamespace(sizes=[1])),
-        )
-    )
+    parts: tuple = field(default_factory=mutable_parts)
 
     def __getstate__(self):
         return {}
 
 
-def test_a_copy_is_whole_and_shares_nothing_that_can_be_changed():
-    config = Config(tp=2)
+def test_a_copy_keeps_fields_that_getstate_drops():
+    assert private_copy(Config(tp=2)).tp == 2
+
+
+def test_a_copy_shares_sentinels_and_locks():
+    config = Config()
     clone = private_copy(config)
-    assert (clone.tp, clone.mode, clone.lock) == (2, AUTO, config.lock)
-    for part in (*clone.parts[:3], clone.parts[3]["a"]):
-        part.sizes.append(2)
+    assert clone.mode is AUTO
+    assert clone.lock is config.lock
+
+
+def test_changing_a_copy_leaves_the_original_alone():
+    config = Config(tp=2)
+    namespace, model, omega_config, ordered_dict = private_copy(config).parts
+    namespace.sizes.append(2)
+    model.sizes.append(2)
+    omega_config.sizes.append(2)
+    ordered_dict["a"].sizes.append(2)
     assert_parity(config, Config(tp=2), ignore=["mode", "lock"])
