@@ -1,1 +1,1 @@
-"""Any config to a plain tree, the tree to golden text and back, and the differences between two trees."""
+"""Turns any config into a plain tree, and finds the differences between two trees."""

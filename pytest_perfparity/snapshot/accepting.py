@@ -1,4 +1,4 @@
-"""Taking some of the changes between two trees and leaving the others."""
+"""Accepts some of the changes between two trees, and leaves out the others."""
 
 from pytest_perfparity.core.config_paths import PathGlobs
 from pytest_perfparity.core.results import ABSENT
@@ -8,21 +8,38 @@ from pytest_perfparity.snapshot.tree import Tree
 
 
 def apply_accepted(old: Tree, new: Tree, accept: PathGlobs) -> Tree:
-    """`old`, but as `new` has it wherever the globs match. Either side, and the answer, may be ABSENT."""
+    """Return `old` with the values of `new` at every path that `accept` matches.
+
+    Either tree may be ABSENT, and so may the result.
+    """
     if accept.matched:
         return new
     if not accept.alive:
         return old
     if type(old) is list and type(new) is list:
-        items = (
-            apply_accepted(before, after, accept.child(index))
-            for index, before, after in paired_items(old, new)
-        )
-        return [item for item in items if item is not ABSENT]
-    if not comparable_by_key(old, new):
-        return old
+        return _apply_to_list(old, new, accept)
+    if comparable_by_key(old, new):
+        return _apply_to_mapping(old, new, accept)
+    return old
+
+
+def _apply_to_list(old: list[Tree], new: list[Tree], accept: PathGlobs) -> Tree:
+    merged = []
+    for index, old_item, new_item in paired_items(old, new):
+        item = apply_accepted(old_item, new_item, accept.child(index))
+        if item is not ABSENT:
+            merged.append(item)
+    return merged
+
+
+def _apply_to_mapping(old: Tree, new: Tree, accept: PathGlobs) -> Tree:
     merged = {}
     for key in old.keys() | new.keys():
-        below = accept if key in trees.TRANSPARENT_KEYS else accept.child(trees.segment_of(key))
-        merged[key] = apply_accepted(old.get(key, ABSENT), new.get(key, ABSENT), below)
-    return {key: member for key, member in merged.items() if member is not ABSENT}
+        if key in trees.TRANSPARENT_KEYS:
+            child_accept = accept
+        else:
+            child_accept = accept.child(trees.segment_of(key))
+        value = apply_accepted(old.get(key, ABSENT), new.get(key, ABSENT), child_accept)
+        if value is not ABSENT:
+            merged[key] = value
+    return merged

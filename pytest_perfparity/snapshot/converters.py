@@ -1,131 +1,98 @@
-"""Choosing, for each class, how its values are described."""
+"""Chooses, for each class, the converter that turns its values into an Atom or a Record."""
 
 import enum
-from collections import UserDict, defaultdict, deque
-from collections.abc import Callable, ItemsView, KeysView, Mapping, ValuesView
+from collections.abc import Callable
 from types import FunctionType
 from typing import Any
 from weakref import WeakKeyDictionary
 
+from pytest_perfparity.snapshot.containers import container_converter
 from pytest_perfparity.snapshot.forms import Atom, Converter, Record
-from pytest_perfparity.snapshot.functions import Functions
-from pytest_perfparity.snapshot.libraries import LIBRARIES
+from pytest_perfparity.snapshot.functions import FunctionConverter
+from pytest_perfparity.snapshot.libraries import LIBRARY_CONVERTERS
 from pytest_perfparity.snapshot.naming import is_standard, qualified_name
 from pytest_perfparity.snapshot.objects import ObjectShape
-from pytest_perfparity.snapshot.standard import STANDARD
+from pytest_perfparity.snapshot.standard import STANDARD_CONVERTERS
 from pytest_perfparity.snapshot.stubs import StubModule, StubType, is_stub
 
-# The package's one table that outlives a run: `register` is called at import time, before any run exists.
+# This is the package's only global state. Users call `register` at import time, before any run.
 _registered: WeakKeyDictionary[type, Converter] = WeakKeyDictionary()
 
 
 def register(cls: type, to_plain: Callable[[Any], Any]) -> None:
-    """Capture instances of `cls`, and of its subclasses, as whatever `to_plain(instance)` returns."""
+    """Capture instances of `cls` and its subclasses as whatever `to_plain(instance)` returns."""
     if not isinstance(cls, type) or not callable(to_plain):
         raise TypeError(f"register takes a class and a function, not {cls!r} and {to_plain!r}")
     _registered[cls] = to_plain
 
 
 def is_registered(cls: type) -> bool:
+    """Return whether `register` was called for this class or for one of its bases."""
     return any(base in _registered for base in cls.__mro__)
 
 
 class Converters:
-    def __init__(self) -> None:
-        self._chosen: dict[type, Converter] = {}
-        self._functions = Functions()
+    """Converts values of any class, and caches which converter each class needs."""
 
-    def describe(self, value: Any) -> Any:
+    def __init__(self) -> None:
+        self._by_class: dict[type, Converter] = {}
+        self._functions = FunctionConverter()
+
+    def convert(self, value: Any) -> Any:
+        """Return an Atom, a Record, or another value to capture instead of this one."""
         cls = type(value)
+        # Registered converters are not cached, because `register` may be called at any time.
         if _registered:
             for base in cls.__mro__:
                 if base in _registered:
-                    return _converted(qualified_name(cls), _registered[base](value))
-        if cls not in self._chosen:
-            self._chosen[cls] = self._choose(cls)
-        return self._chosen[cls](value)
+                    return _convert_registered(value, _registered[base])
+        if cls not in self._by_class:
+            self._by_class[cls] = self._choose(cls)
+        return self._by_class[cls](value)
 
     def _choose(self, cls: type) -> Converter:
         if cls is FunctionType:
-            return self._functions.describe
+            return self._functions.convert
         if issubclass(cls, StubType | StubModule):
-            return _stub
+            return _convert_stub
         if issubclass(cls, enum.Enum):
-            return _enum_member
+            return _convert_enum_member
         for base in cls.__mro__:
             name = qualified_name(base)
-            if known := LIBRARIES.get(name) or STANDARD.get(name):
-                return known
-        return _container(cls) or ObjectShape(cls).describe
+            if name in LIBRARY_CONVERTERS:
+                return LIBRARY_CONVERTERS[name]
+            if name in STANDARD_CONVERTERS:
+                return STANDARD_CONVERTERS[name]
+        return container_converter(cls) or ObjectShape(cls).convert
 
 
-def _converted(class_name: str, plain: Any) -> Record:
+def _convert_registered(value: Any, to_plain: Converter) -> Record:
+    class_name = qualified_name(type(value))
+    plain = to_plain(value)
     if type(plain) is dict:
         return Record(class_name, entries=plain)
     return Record(class_name, scalar=(plain,))
 
 
-def _stub(value: Any) -> Atom:
+def _convert_stub(value: Any) -> Atom:
     if isinstance(value, StubModule):
         return Atom("stub", value.__name__)
-    return Atom("stub" if is_stub(value) else "class", qualified_name(value))
+    if is_stub(value):
+        return Atom("stub", qualified_name(value))
+    return Atom("class", qualified_name(value))  # A real class that derives from a stub.
 
 
-def _enum_member(member: enum.Enum) -> Atom | Record:
-    name = f"{qualified_name(type(member))}.{member.name}"
+def _convert_enum_member(member: enum.Enum) -> Atom | Record:
+    class_name = qualified_name(type(member))
+    full_name = f"{class_name}.{member.name}"
     if member.name and is_standard(type(member).__module__):
-        return Atom("enum", name)  # the number of a signal depends on the operating system
-    if extras := {key: value for key, value in vars(member).items() if not key.startswith("_")}:
-        return Record(
-            qualified_name(type(member)), {"name": member.name, "value": member.value, **extras}
-        )
-    if type(member.value) in (bool, int, float, str):
-        return Atom("enum", f"{name} = {member.value!r}")
-    if member.value is None or type(member.value) is object:
-        return Atom("enum", name)
-    return Record(qualified_name(type(member)), {"name": member.name, "value": member.value})
+        # The value is left out: the number of a signal depends on the operating system.
+        return Atom("enum", full_name)
 
-
-def _container(cls: type) -> Converter | None:
-    """For anything built on a container or a scalar, which may carry attributes as well."""
-    shape = ObjectShape(cls)
-    name = shape.class_name
-
-    if issubclass(cls, tuple) and hasattr(cls, "_fields"):
-        return lambda value: Record(
-            name, dict(zip(value._fields, value, strict=True)) | shape.attributes(value)
-        )
-    if issubclass(cls, defaultdict):
-        return lambda value: Record(
-            name,
-            {"default_factory": value.default_factory, **shape.attributes(value)},
-            entries=dict(value),
-        )
-    if issubclass(cls, dict):
-        return lambda value: Record(name, shape.attributes(value), entries=dict(dict.items(value)))
-    if issubclass(cls, Mapping):
-        return lambda value: _mapping(shape, value)
-    if issubclass(cls, deque):
-        return lambda value: Record(name, {"maxlen": value.maxlen}, items=value)
-    if issubclass(cls, list | tuple | ValuesView):
-        return lambda value: Record(name, shape.attributes(value), items=value)
-    if issubclass(cls, set | frozenset | KeysView | ItemsView):
-        return lambda value: Record(name, shape.attributes(value), items=value, ordered=False)
-    for scalar, plain in ((str, str.__str__), (int, int.__int__), (float, float.__float__)):
-        if issubclass(cls, scalar):
-            return lambda value: Record(name, shape.attributes(value), scalar=(plain(value),))
-    return None
-
-
-def _mapping(shape: ObjectShape, value: Mapping[Any, Any]) -> Record:
-    """A mapping that wraps a dict: its entries, and the attributes that are not those entries again."""
-    entries = dict(value.items())
-    if is_standard(type(value).__module__) and not isinstance(value, UserDict):
-        return Record(shape.class_name, entries=entries)
-    attributes = {
-        name: member
-        for name, member in shape.attributes(value).items()
-        if name not in entries
-        and not (isinstance(member, dict) and member.keys() == entries.keys())
-    }
-    return Record(shape.class_name, attributes, entries=entries)
+    extras = {key: value for key, value in vars(member).items() if not key.startswith("_")}
+    if not extras:
+        if type(member.value) in (bool, int, float, str):
+            return Atom("enum", f"{full_name} = {member.value!r}")
+        if member.value is None or type(member.value) is object:
+            return Atom("enum", full_name)
+    return Record(class_name, {"name": member.name, "value": member.value, **extras})

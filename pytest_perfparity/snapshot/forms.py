@@ -1,4 +1,4 @@
-"""The intermediate forms that describers hand to capture, one level of a value at a time."""
+"""The forms that converters return. Each describes one level of a value, and capture recurses."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -6,12 +6,12 @@ from typing import Any
 
 
 class NoStableForm(Exception):
-    """Raised by a describer with the reason; capture adds the path and the remedy."""
+    """A converter cannot describe a value. It gives the reason; capture adds the path and a fix."""
 
 
 @dataclass(frozen=True, slots=True)
 class Atom:
-    """A value that one line of text identifies."""
+    """A value that one line of text identifies. It is captured as `<kind text>`."""
 
     kind: str
     text: str
@@ -19,16 +19,19 @@ class Atom:
 
 @dataclass(slots=True)
 class Record:
-    """A value of a named class, with whichever of these parts it has."""
+    """An instance of a named class. Only the parts that the instance has are set."""
 
     class_name: str
     attributes: Mapping[str, Any] = field(default_factory=dict)
+    #: The contents of a mapping.
     entries: Mapping[Any, Any] | None = None
+    #: The contents of a sequence or a set.
     items: Iterable[Any] | None = None
+    #: Whether the order of `items` matters.
     ordered: bool = True
-    #: A number or string, wrapped in a tuple so that None can mean "none".
+    #: The single value that the instance stands for. It is in a tuple because it may be None.
     scalar: tuple[Any] | None = None
 
 
-#: Returns an Atom, a Record, or any other value to be captured in this one's place.
+#: Returns an Atom, a Record, or any other value to capture instead of the given one.
 Converter = Callable[[Any], Any]

@@ -1,6 +1,6 @@
-"""Describers for the values of other libraries, by the qualified name of their class.
+"""Converters for the values of other libraries, looked up by the qualified name of their class.
 
-None of these libraries is imported here: a config that holds their values has loaded them already.
+None of these libraries is imported here. A config that holds their values has already loaded them.
 """
 
 import hashlib
@@ -16,137 +16,157 @@ from pytest_perfparity.snapshot.naming import qualified_name
 from pytest_perfparity.snapshot.objects import ObjectShape, own_public_attributes
 from pytest_perfparity.snapshot.standard import by_text
 
-#: A larger array is stored as a digest of its values.
-LARGEST_LISTED_ARRAY = 256
-
-# They say when and where the file was fetched, not what the model is.
+# A larger array is stored as a digest of its values.
+_MAX_LISTED_ARRAY_SIZE = 256
+# Changing this would change the digests in stored goldens.
+_DIGEST_CHUNK_SIZE = 65536
+# These say when and where a Hugging Face config was fetched, not what the model is.
 _HUB_PROVENANCE = frozenset({"transformers_version", "_commit_hash"})
 
 
-def _array(value: Any, **details: Any) -> Record:
-    details = {
-        **own_public_attributes(value),
-        "dtype": value.dtype,
-        "shape": list(value.shape),
-        **details,
+def _convert_array(array: Any, **extra_attributes: Any) -> Record:
+    class_name = qualified_name(type(array))
+    attributes = {
+        **own_public_attributes(array),
+        "dtype": array.dtype,
+        "shape": list(array.shape),
+        **extra_attributes,
     }
-    holds_objects = getattr(value.dtype, "hasobject", False)
-    if getattr(value, "is_meta", False):
-        return Record(qualified_name(type(value)), details)
-    if math.prod(value.shape) <= LARGEST_LISTED_ARRAY or holds_objects:
-        details["values"] = value.tolist()
+    if getattr(array, "is_meta", False):
+        return Record(class_name, attributes)  # A meta tensor has no values.
+
+    holds_objects = getattr(array.dtype, "hasobject", False)
+    if math.prod(array.shape) <= _MAX_LISTED_ARRAY_SIZE or holds_objects:
+        attributes["values"] = array.tolist()
     else:
-        # Of the values and not the bytes, which depend on byte order and on the bits of a NaN.
-        digest, flat = hashlib.sha256(), value.reshape(-1)
-        for start in range(0, len(flat), 65536):
-            digest.update(repr(flat[start : start + 65536].tolist()).encode())
-        details["sha256"] = digest.hexdigest()
-    return Record(qualified_name(type(value)), details)
+        attributes["sha256"] = _array_digest(array)
+    return Record(class_name, attributes)
 
 
-def _tensor(value: Any) -> Record:
-    dense = value.to_dense() if value.is_sparse else value
-    return _array(dense, requires_grad=value.requires_grad)
+def _array_digest(array: Any) -> str:
+    """Hash the values as text. Their bytes would depend on byte order and on the bits of a NaN."""
+    digest = hashlib.sha256()
+    flat = array.reshape(-1)
+    for start in range(0, len(flat), _DIGEST_CHUNK_SIZE):
+        chunk = flat[start : start + _DIGEST_CHUNK_SIZE]
+        digest.update(repr(chunk.tolist()).encode())
+    return digest.hexdigest()
 
 
-def _numpy_scalar(value: Any) -> Record:
-    item = value.item()
-    exact = str(value) if type(item) is type(value) or value.dtype.kind in "mM" else item
-    return Record(f"numpy.{value.dtype.name}", scalar=(exact,))
+def _convert_tensor(tensor: Any) -> Record:
+    dense = tensor.to_dense() if tensor.is_sparse else tensor
+    return _convert_array(dense, requires_grad=tensor.requires_grad)
 
 
-def _omegaconf(value: Any) -> Record:
-    # One level at a time, so that an object held by a node is captured like any other.
+def _convert_numpy_scalar(value: Any) -> Record:
+    plain = value.item()
+    has_no_python_type = type(plain) is type(value)  # For example, a long double.
+    is_date_or_duration = value.dtype.kind in "mM"
+    if has_no_python_type or is_date_or_duration:
+        plain = str(value)
+    return Record(f"numpy.{value.dtype.name}", scalar=(plain,))
+
+
+def _convert_numpy_function(function: Any) -> Atom:
+    return Atom("function", f"numpy.{function.__name__}")
+
+
+def _convert_omegaconf(config: Any) -> Record:
+    """Convert one level only, so that an object inside a node is captured like any other."""
     omegaconf = sys.modules["omegaconf"].OmegaConf
-    schema = omegaconf.get_type(value)
-    is_list = omegaconf.is_list(value)
-    name = f"omegaconf.{type(value).__name__}"
-    if value._is_none() or value._is_missing() or value._is_interpolation():
-        return Record(name, scalar=(value._value(),))
-    if is_list:
-        return Record(
-            name, items=[_unresolved(value._get_node(index)) for index in range(len(value))]
-        )
-    entries = {key: _unresolved(value._get_node(key)) for key in value}
-    return Record(
-        name if schema in (dict, None) else f"{name}[{qualified_name(schema)}]", entries=entries
-    )
+    schema = omegaconf.get_type(config)
+    class_name = f"omegaconf.{type(config).__name__}"
+    if config._is_none() or config._is_missing() or config._is_interpolation():
+        return Record(class_name, scalar=(config._value(),))
+    if omegaconf.is_list(config):
+        items = [_unresolved_child(config, index) for index in range(len(config))]
+        return Record(class_name, items=items)
+
+    entries = {key: _unresolved_child(config, key) for key in config}
+    if schema not in (dict, None):
+        class_name += f"[{qualified_name(schema)}]"
+    return Record(class_name, entries=entries)
 
 
-def _unresolved(node: Any) -> Any:
+def _unresolved_child(config: Any, key: Any) -> Any:
+    """Return a nested OmegaConf container, or a leaf's value with interpolations as written."""
+    node = config._get_node(key)
     content = node._value()
-    return (
-        node
-        if isinstance(content, dict | list) and not type(node).__name__.endswith("Node")
-        else content
-    )
+    is_leaf = type(node).__name__.endswith("Node")
+    if isinstance(content, dict | list) and not is_leaf:
+        return node
+    return content
 
 
-def _pydantic(value: Any) -> Record:
-    attributes = dict(ObjectShape(type(value), with_class_attributes=False).attributes(value))
+def _convert_pydantic(model: Any) -> Record:
+    attributes = dict(_instance_attributes(model))
     extra = attributes.pop("__pydantic_extra__", None) or {}
     private = attributes.pop("__pydantic_private__", None) or {}
-    shared = {
-        name: getattr(value, name)
-        for name in getattr(value, "__class_vars__", ())
-        if not name.startswith(("_", "model_config")) and hasattr(value, name)
-    }
-    return Record(qualified_name(type(value)), {**shared, **attributes, **extra, **private})
+    class_variables = {}
+    for name in getattr(model, "__class_vars__", ()):
+        if not name.startswith(("_", "model_config")) and hasattr(model, name):
+            class_variables[name] = getattr(model, name)
+    class_name = qualified_name(type(model))
+    return Record(class_name, {**class_variables, **attributes, **extra, **private})
 
 
-def _hugging_face(value: Any) -> Record:
-    attributes = ObjectShape(type(value), with_class_attributes=False).attributes(value)
-    kept = {name: member for name, member in attributes.items() if name not in _HUB_PROVENANCE}
-    return Record(qualified_name(type(value)), {"model_type": value.model_type, **kept})
+def _convert_hugging_face(config: Any) -> Record:
+    attributes = {"model_type": config.model_type}
+    for name, value in _instance_attributes(config).items():
+        if name not in _HUB_PROVENANCE:
+            attributes[name] = value
+    return Record(qualified_name(type(config)), attributes)
 
 
-def _config_dict(value: Any) -> Record:
-    return Record(
-        qualified_name(type(value)), entries=dict(value.items())
-    )  # with its references resolved
+def _instance_attributes(value: Any) -> dict[str, Any]:
+    return ObjectShape(type(value), with_class_attributes=False).attributes(value)
 
 
-def _fiddle(value: Any) -> Record:
-    # Not its history of edits, which is numbered anew in every build.
-    tags = {name: tags for name, tags in value.__argument_tags__.items() if tags}
-    entries = {"__fn_or_cls__": value.__fn_or_cls__, **value.__arguments__}
-    return Record(qualified_name(type(value)), {"tags": tags} if tags else {}, entries)
+def _convert_config_dict(config: Any) -> Record:
+    # `items` resolves the references between fields.
+    return Record(qualified_name(type(config)), entries=dict(config.items()))
 
 
-def _secret(_: Any) -> str:
+def _convert_fiddle(config: Any) -> Record:
+    # Its history of edits is left out, because every build numbers the edits differently.
+    attributes = {}
+    tags_by_argument = {name: tags for name, tags in config.__argument_tags__.items() if tags}
+    if tags_by_argument:
+        attributes["tags"] = tags_by_argument
+    entries = {"__fn_or_cls__": config.__fn_or_cls__, **config.__arguments__}
+    return Record(qualified_name(type(config)), attributes, entries=entries)
+
+
+def _convert_secret(_: Any) -> str:
     return REDACTED
 
 
-def _numpy_function(value: Any) -> Atom:
-    return Atom("function", f"numpy.{value.__name__}")
-
-
-LIBRARIES: Mapping[str, Converter] = MappingProxyType(
+LIBRARY_CONVERTERS: Mapping[str, Converter] = MappingProxyType(
     {
-        "numpy.ndarray": _array,
-        "numpy.generic": _numpy_scalar,
+        "numpy.ndarray": _convert_array,
+        "numpy.generic": _convert_numpy_scalar,
         "numpy.dtype": by_text("dtype"),
-        "numpy.ufunc": _numpy_function,
-        "numpy._ArrayFunctionDispatcher": _numpy_function,
-        "torch.Tensor": _tensor,
+        "numpy.ufunc": _convert_numpy_function,
+        "numpy._ArrayFunctionDispatcher": _convert_numpy_function,
+        "torch.Tensor": _convert_tensor,
         "torch.dtype": by_text("dtype"),
         "torch.device": by_text("device"),
         "torch.layout": by_text("layout"),
         "torch.memory_format": by_text("layout"),
-        "omegaconf.base.Container": _omegaconf,
-        "ml_collections.config_dict.config_dict.ConfigDict": _config_dict,
+        "omegaconf.base.Container": _convert_omegaconf,
+        "ml_collections.config_dict.config_dict.ConfigDict": _convert_config_dict,
         "ml_collections.config_dict.config_dict.FieldReference": lambda value: value.get(),
-        "fiddle._src.config.Buildable": _fiddle,
-        "pydantic.main.BaseModel": _pydantic,
-        "pydantic.v1.main.BaseModel": _pydantic,
-        "pydantic.types._SecretBase": _secret,
-        "pydantic.types.SecretField": _secret,
-        "pydantic.v1.types.SecretField": _secret,
+        "fiddle._src.config.Buildable": _convert_fiddle,
+        "pydantic.main.BaseModel": _convert_pydantic,
+        "pydantic.v1.main.BaseModel": _convert_pydantic,
+        "pydantic.types._SecretBase": _convert_secret,
+        "pydantic.types.SecretField": _convert_secret,
+        "pydantic.v1.types.SecretField": _convert_secret,
         "pydantic.networks._BaseUrl": by_text("url"),
         "pydantic.networks._BaseMultiHostUrl": by_text("url"),
         "pydantic_core._pydantic_core.Url": by_text("url"),
         "pydantic_core._pydantic_core.MultiHostUrl": by_text("url"),
-        "transformers.configuration_utils.PreTrainedConfig": _hugging_face,
-        "transformers.configuration_utils.PretrainedConfig": _hugging_face,
+        "transformers.configuration_utils.PreTrainedConfig": _convert_hugging_face,
+        "transformers.configuration_utils.PretrainedConfig": _convert_hugging_face,
     }
 )

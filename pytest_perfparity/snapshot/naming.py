@@ -10,30 +10,51 @@ _PUBLIC_MODULES = {
     "posix": "os",
 }
 
+# A flops hook may return `case.layout` or `case.lora`. Stored goldens name these classes by the
+# module in which they were first released, so those names are part of the golden format.
+_NAMES_IN_GOLDENS = {
+    "pytest_perfparity.training.workload.Layout": "pytest_perfparity.workload.spec.Layout",
+    "pytest_perfparity.training.workload.Lora": "pytest_perfparity.workload.spec.Lora",
+}
+
 
 def qualified_name(value: Any) -> str:
-    owner = getattr(
-        value, "__objclass__", value
-    )  # a method of a built-in type has no module of its own
+    """Return the dotted name under which a class or function appears in goldens."""
+    # A method of a built-in type has no module of its own.
+    owner = getattr(value, "__objclass__", value)
     module = getattr(owner, "__module__", None) or "builtins"
     name = getattr(value, "__qualname__", None) or value.__name__
     if module == "builtins":
         return str(name)
     if is_standard(module):
-        # Python moves things between private modules: pathlib.Path is pathlib._local.Path in 3.13.
-        module = _PUBLIC_MODULES.get(module) or module.lstrip("_").partition("._")[0]
-    return f"{module}.{name}"
+        module = _public_module(module)
+    full_name = f"{module}.{name}"
+    return _NAMES_IN_GOLDENS.get(full_name, full_name)
+
+
+def _public_module(module: str) -> str:
+    """Return the public name of a standard module.
+
+    Python moves things between private modules: `pathlib.Path` is `pathlib._local.Path` in 3.13.
+    """
+    if module in _PUBLIC_MODULES:
+        return _PUBLIC_MODULES[module]
+    public_part, _, _ = module.lstrip("_").partition("._")
+    return public_part
 
 
 def is_standard(module: str) -> bool:
-    return module.partition(".")[0] in sys.stdlib_module_names
+    """Return whether this module is part of Python's standard library."""
+    package, _, _ = module.partition(".")
+    return package in sys.stdlib_module_names
 
 
 def is_importable(value: Any) -> bool:
-    """True if its qualified name leads back to this very object."""
-    found: Any = sys.modules.get(getattr(value, "__module__", None) or "")
-    for part in str(getattr(value, "__qualname__", None) or getattr(value, "__name__", "<>")).split(
-        "."
-    ):
+    """Return whether the value's module and name lead back to this very object."""
+    module = getattr(value, "__module__", None) or ""
+    name = getattr(value, "__qualname__", None) or getattr(value, "__name__", "<unnamed>")
+    found: Any = sys.modules.get(module)
+    for part in str(name).split("."):
         found = getattr(found, part, None)
+    # Looking up a class method gives a bound method, which wraps the function.
     return getattr(found, "__func__", found) is value

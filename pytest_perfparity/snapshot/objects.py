@@ -1,4 +1,4 @@
-"""The state of an ordinary object: every attribute that reading it could give, declared or not."""
+"""The state of an ordinary object: every attribute that can be read from it, declared or not."""
 
 import dataclasses
 import functools
@@ -9,132 +9,171 @@ from typing import Any
 from pytest_perfparity.snapshot.forms import Atom, NoStableForm, Record
 from pytest_perfparity.snapshot.naming import is_importable, is_standard, qualified_name
 
-# Libraries keep caches and bookkeeping here, which differ between equal configs.
+# Libraries keep caches and bookkeeping in these attributes, which differ between equal configs.
 _BOOKKEEPING = frozenset(
     {"__orig_class__", "_attrs_cached_hash", "__fields_set__", "__pydantic_fields_set__"}
 )
 _UNSET = Atom("attribute", "not set")
-_POINTER = struct.calcsize("P")
+_POINTER_SIZE = struct.calcsize("P")
 
 
 class ObjectShape:
-    """Where the instances of one class keep their state. Worked out once for each class."""
+    """Where the instances of one class keep their state. It is worked out once for each class."""
 
     def __init__(self, cls: type, with_class_attributes: bool = True) -> None:
         self.class_name = qualified_name(cls)
-        self._slots = [
-            name
-            for base in cls.__mro__
-            if "__slots__" in vars(base)
-            for name, member in vars(base).items()
-            if isinstance(member, MemberDescriptorType)
-        ]
-        declared = (
-            [field.name for field in dataclasses.fields(cls)]
-            if dataclasses.is_dataclass(cls)
-            else []
-        )
-        inherited = _class_attributes(cls) if with_class_attributes else {}
-        # An instance would bind such a function to itself, and a nested class would go by its name alone.
-        self._as_written = {
-            name: _with_defaults(member) if _is_nested_class(name, member) else member
-            for name, member in inherited.items()
-            if type(member) is FunctionType or _is_nested_class(name, member)
-        }
-        self._expected = frozenset([*self._slots, *declared, *inherited]) - _BOOKKEEPING
-        self._usual_names: tuple[str, ...] | None = None
-        self._has_hidden_state = has_hidden_state(cls, len(self._slots))
+        slots = _slot_names(cls)
+        field_names = [field.name for field in _dataclass_fields(cls)]
+        class_attributes = _class_attributes(cls) if with_class_attributes else {}
+
+        # These are not read through the instance. It would bind a function to itself, and a
+        # nested class would be captured by its name alone.
+        self._read_from_class: dict[str, Any] = {}
+        for name, member in class_attributes.items():
+            if _is_nested_class(name, member):
+                self._read_from_class[name] = _class_with_defaults(member)
+            elif type(member) is FunctionType:
+                self._read_from_class[name] = member
+
+        self._expected_names = frozenset([*slots, *field_names, *class_attributes]) - _BOOKKEEPING
+        # The keys of the last `__dict__` that held the whole state of its instance.
+        self._complete_names: tuple[str, ...] | None = None
+        self._has_hidden_state = has_hidden_state(cls, len(slots))
 
     def attributes(self, value: Any) -> dict[str, Any]:
+        """Return the instance's attributes. This may be its own `__dict__`, so do not change it."""
         try:
             own: dict[str, Any] = object.__getattribute__(value, "__dict__")
         except AttributeError:
             own = {}
-        if own is value:  # a dict that serves its keys as attributes
+        if own is value:  # A dict that serves its keys as attributes.
             own = {}
-        if (names := tuple(own)) == self._usual_names:
-            return own
-        if own.keys() >= self._expected and own.keys().isdisjoint(_BOOKKEEPING):
-            self._usual_names = names
-            return own
-        absent = self._expected - own.keys()
-        elsewhere = {
-            name: self._as_written.get(name) or getattr(value, name, _UNSET) for name in absent
-        }
-        return {
-            name: member for name, member in own.items() if name not in _BOOKKEEPING
-        } | elsewhere
 
-    def describe(self, value: Any) -> Record:
+        # The fast path: usually `__dict__` holds everything, under the same keys as last time.
+        names = tuple(own)
+        if names == self._complete_names:
+            return own
+        if own.keys() >= self._expected_names and own.keys().isdisjoint(_BOOKKEEPING):
+            self._complete_names = names
+            return own
+
+        outside_dict = {}
+        for name in self._expected_names - own.keys():
+            if name in self._read_from_class:
+                outside_dict[name] = self._read_from_class[name]
+            else:
+                outside_dict[name] = getattr(value, name, _UNSET)
+        inside_dict = {name: member for name, member in own.items() if name not in _BOOKKEEPING}
+        return inside_dict | outside_dict
+
+    def convert(self, value: Any) -> Record:
         if self._has_hidden_state:
             raise NoStableForm("its state cannot be read from Python")
         return Record(self.class_name, self.attributes(value))
 
 
-def describe_class(cls: type) -> Atom | Record:
-    """By name, unless the class was made at run time. Then its defaults are the config, as with hydra-zen."""
-    return Atom("class", qualified_name(cls)) if is_importable(cls) else _with_defaults(cls)
+def convert_class(cls: type) -> Atom | Record:
+    """Convert a class to its name.
+
+    If the class was made at run time, as hydra-zen does, its defaults are part of the config too.
+    """
+    if is_importable(cls):
+        return Atom("class", qualified_name(cls))
+    return _class_with_defaults(cls)
 
 
 def own_public_attributes(value: Any) -> dict[str, Any]:
-    """What was set on a value whose class has a describer of its own, such as a partial or an array."""
-    return {
-        name: member
-        for name, member in getattr(value, "__dict__", {}).items()
-        if not name.startswith("_")
-    }
+    """Return what was set on a value that has a converter of its own, such as an array."""
+    own = getattr(value, "__dict__", {})
+    return {name: member for name, member in own.items() if not name.startswith("_")}
 
 
-def _with_defaults(cls: type) -> Atom | Record:
-    name = Atom("class", qualified_name(cls))
-    defaults = {
-        key: _with_defaults(member) if _is_nested_class(key, member) else getattr(cls, key)
-        for key, member in _class_attributes(cls).items()
-    }
-    for field in dataclasses.fields(cls) if dataclasses.is_dataclass(cls) else ():
+def has_hidden_state(cls: type, slots: int) -> bool:
+    """Return whether instances keep state that Python cannot see, as a lock or a file does.
+
+    Such an instance is larger than its `slots`, `__dict__` and weak references account for.
+    """
+    if cls is object or cls.__itemsize__ > 0:
+        return True
+    pointers = slots
+    if cls.__dictoffset__ > 0:
+        pointers += 1
+    if cls.__weakrefoffset__ > 0:
+        pointers += 1
+    visible_size = object.__basicsize__ + pointers * _POINTER_SIZE
+    return cls.__basicsize__ > visible_size
+
+
+def _slot_names(cls: type) -> list[str]:
+    names = []
+    for base in cls.__mro__:
+        if "__slots__" not in vars(base):
+            continue
+        # The descriptors have the real names. In `__slots__`, private names are not yet mangled.
+        for name, member in vars(base).items():
+            if isinstance(member, MemberDescriptorType):
+                names.append(name)
+    return names
+
+
+def _dataclass_fields(cls: type) -> tuple[dataclasses.Field[Any], ...]:
+    if dataclasses.is_dataclass(cls):
+        return dataclasses.fields(cls)
+    return ()
+
+
+def _class_with_defaults(cls: type) -> Atom | Record:
+    defaults = {}
+    for name, member in _class_attributes(cls).items():
+        if _is_nested_class(name, member):
+            defaults[name] = _class_with_defaults(member)
+        else:
+            defaults[name] = getattr(cls, name)
+    for field in _dataclass_fields(cls):
         if field.default_factory is not dataclasses.MISSING:
             defaults[field.name] = field.default_factory()
         elif field.default is not dataclasses.MISSING:
             defaults[field.name] = field.default
-    return Record("type", {"__name__": name, **defaults}) if defaults else name
+
+    class_name = Atom("class", qualified_name(cls))
+    if not defaults:
+        return class_name
+    return Record("type", {"__name__": class_name, **defaults})
 
 
 def _class_attributes(cls: type) -> dict[str, Any]:
-    """Public values set in a class body: `config.lr` reads them as it reads a field."""
+    """Return the public values set in the class body. `config.lr` reads them just like fields."""
     members: dict[str, Any] = {}
     for base in reversed(cls.__mro__):
         if not is_standard(base.__module__) or dataclasses.is_dataclass(base):
             members.update(vars(base))
-    settings = {
-        name: member
-        for name, member in members.items()
-        if not name.startswith("_")
-        and not _is_behaviour(name, member)
-        and not isinstance(member, cls)
-    }
-    if "<locals>" in cls.__qualname__ and type(vars(cls).get("__call__")) is FunctionType:
-        settings["__call__"] = members["__call__"]  # its instances are closures by another name
-    return settings
+
+    attributes = {}
+    for name, member in members.items():
+        if name.startswith("_") or _is_method_or_property(name, member) or isinstance(member, cls):
+            continue
+        attributes[name] = member
+
+    # An instance of a local class with `__call__` works like a closure, so its code matters.
+    is_local = "<locals>" in cls.__qualname__
+    if is_local and type(vars(cls).get("__call__")) is FunctionType:
+        attributes["__call__"] = members["__call__"]
+    return attributes
 
 
 def _is_nested_class(name: str, member: Any) -> bool:
     return type(member) is type and member.__qualname__.endswith(f".{name}")
 
 
-def _is_behaviour(name: str, member: Any) -> bool:
-    """True for a method or property, but not for `activation = gelu`, which is a setting."""
+def _is_method_or_property(name: str, member: Any) -> bool:
+    """Tell methods and properties from settings such as `activation = gelu`."""
     if isinstance(member, staticmethod):
-        return str(getattr(member.__func__, "__qualname__", "")).endswith(f".{name}")
+        function_name = str(getattr(member.__func__, "__qualname__", ""))
+        return function_name.endswith(f".{name}")
     if type(member) is FunctionType:
-        is_free = member.__name__ == "<lambda>" or (
-            member.__qualname__ == member.__name__ and is_importable(member)
-        )
-        return not is_free
-    return hasattr(type(member), "__get__") and not isinstance(member, functools.partial)
-
-
-def has_hidden_state(cls: type, slots: int) -> bool:
-    """True for an extension type, such as a lock or a file: it is larger than its visible parts."""
-    pointers = slots + (cls.__dictoffset__ > 0) + (cls.__weakrefoffset__ > 0)
-    visible = object.__basicsize__ + pointers * _POINTER
-    return cls is object or cls.__itemsize__ > 0 or cls.__basicsize__ > visible
+        if member.__name__ == "<lambda>":
+            return False
+        is_module_level = member.__qualname__ == member.__name__ and is_importable(member)
+        return not is_module_level
+    is_descriptor = hasattr(type(member), "__get__")
+    return is_descriptor and not isinstance(member, functools.partial)

@@ -1,7 +1,8 @@
-"""Strings made the same in every checkout and safe to commit."""
+"""Makes strings the same in every checkout, and safe to commit."""
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from pytest_perfparity.core.git import enclosing_repository
@@ -10,57 +11,76 @@ from pytest_perfparity.core.secrets import REDACTED, Secrets
 ROOT_PLACEHOLDER = "<root>"
 REPOSITORY_PLACEHOLDER = "<repository>"
 
+# A folder counts only as a whole path: /app matches neither /mnt/app nor /application.
+_PATH_START = (
+    r"(?:(?<![\w.~/-])"  # Not in the middle of another path,
+    r"|(?<=://)"  # or after a URL's scheme, as in file:///app,
+    r"|(?<=(?<!\S)-[A-Za-z]))"  # or after a short flag, as in -I/app.
+)
+_PATH_END = r"(?![\w-]|\.\w)"
+_NEVER_MATCHES = "(?!)"
 
-class Portable:
+
+class PortableText:
+    """Removes secrets from strings, and replaces this checkout's folders with placeholders."""
+
     def __init__(self, root: Path, secrets: Secrets) -> None:
         self._secrets = secrets
-        self._values: tuple[str, ...] = ()
-        self._placeholders = _placeholders(root)
-        folders = (
-            "|".join(map(re.escape, sorted(self._placeholders, key=len, reverse=True))) or "(?!)"
-        )
-        # /work must match neither /workspace nor /mnt/work.
-        self._folders = re.compile(
-            rf"(?:(?<![\w.~/-])|(?<=://)|(?<=(?<!\S)-[A-Za-z]))(?:{folders})(?![\w-]|\.\w)"
-        )
+        self._environment_secrets: tuple[str, ...] = ()
+        self._placeholders = _placeholders_by_folder(root)
+        self._folder_pattern = _folder_pattern(self._placeholders)
 
-    def read_environment(self) -> bool:
-        """Take note of the secrets in the environment now. True if they changed."""
-        before, self._values = self._values, self._secrets.in_environment()
-        return before != self._values
-
-    def without_folders(self, text: str) -> str:
-        return self._folders.sub(lambda found: self._placeholders[found[0]], text)
+    def refresh_secrets(self) -> bool:
+        """Read the secrets in the environment again, and return whether they changed."""
+        previous = self._environment_secrets
+        self._environment_secrets = self._secrets.in_environment()
+        return self._environment_secrets != previous
 
     def convert(self, text: str) -> tuple[str, bool]:
-        """The portable text, and whether a secret was taken out."""
-        text = self._secrets.hide(text, self._values)
-        return self.without_folders(text), REDACTED in text
+        """Return the portable text, and whether a secret was removed from it."""
+        text = self._secrets.hide(text, self._environment_secrets)
+        had_secret = REDACTED in text
+        return self._folder_pattern.sub(self._placeholder_for, text), had_secret
+
+    def _placeholder_for(self, match: re.Match[str]) -> str:
+        return self._placeholders[match[0]]
 
 
-def _placeholders(root: Path) -> dict[str, str]:
+def _folder_pattern(folders: Iterable[str]) -> re.Pattern[str]:
+    longest_first = sorted(folders, key=len, reverse=True)
+    any_folder = "|".join(map(re.escape, longest_first)) or _NEVER_MATCHES
+    return re.compile(f"{_PATH_START}(?:{any_folder}){_PATH_END}")
+
+
+def _placeholders_by_folder(root: Path) -> dict[str, str]:
     folders = {root: ROOT_PLACEHOLDER}
-    if repository := enclosing_repository(root):
+    repository = enclosing_repository(root)
+    if repository:
         folders.setdefault(repository, REPOSITORY_PLACEHOLDER)
-    # Builders run in the root. A working directory above or below it would make one string read
-    # differently depending on where pytest was started.
-    here = Path.cwd()
-    if not (here.is_relative_to(root.resolve()) or root.resolve().is_relative_to(here)):
-        folders.setdefault(here, ROOT_PLACEHOLDER)
-    return {
-        spelling: placeholder
-        for folder, placeholder in folders.items()
-        if folder != folder.parent
-        for spelling in _spellings(folder)
-    }
+
+    # Builders run in the root. If a working directory above or below the root were replaced too,
+    # the same string would be captured differently depending on where pytest was started.
+    cwd = Path.cwd()
+    real_root = root.resolve()
+    if not cwd.is_relative_to(real_root) and not real_root.is_relative_to(cwd):
+        folders.setdefault(cwd, ROOT_PLACEHOLDER)
+
+    placeholders = {}
+    for folder, placeholder in folders.items():
+        if folder == folder.parent:
+            continue  # The root of the file system is part of every path.
+        for spelling in _spellings(folder):
+            placeholders[spelling] = placeholder
+    return placeholders
 
 
 def _spellings(folder: Path) -> list[str]:
-    """In a checkout that is reached through a symlink, $PWD names it differently."""
-    typed = Path(os.environ.get("PWD", ""))
-    linked = [
-        path
-        for path in (typed, *typed.parents)
-        if path.is_absolute() and path.resolve() == folder.resolve()
-    ]
-    return [folder.as_posix(), *map(str, (folder, folder.resolve(), *linked))]
+    """Return every way in which a config may name this folder."""
+    real_folder = folder.resolve()
+    spellings = [folder.as_posix(), str(folder), str(real_folder)]
+    # If the checkout was reached through a symlink, $PWD has another name for it.
+    shell_cwd = Path(os.environ.get("PWD", ""))
+    for path in (shell_cwd, *shell_cwd.parents):
+        if path.is_absolute() and path.resolve() == real_folder:
+            spellings.append(str(path))
+    return spellings

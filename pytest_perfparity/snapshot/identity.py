@@ -1,0 +1,24 @@
+"""Fast searches for the values that are not the very same object as before.
+
+A config has about a thousand values, and nearly all of them are defaults that it shares with other
+configs. These helpers skip the shared values in C, which is much faster than a Python loop.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import compress, count, repeat
+from operator import is_not
+from typing import TypeVar
+
+_Key = TypeVar("_Key")
+_MISSING = object()
+
+
+def replaced_indices(old: Iterable[object], new: Iterable[object]) -> Iterator[int]:
+    """Yield each index at which `new[index] is not old[index]`."""
+    return compress(count(), map(is_not, new, old))
+
+
+def replaced_keys(old: dict[_Key, object], new: dict[_Key, object]) -> Iterator[_Key]:
+    """Yield each key of `new` that is missing from `old`, or for which `old` has another object."""
+    old_values = map(old.get, new, repeat(_MISSING))
+    return compress(new, map(is_not, new.values(), old_values))
