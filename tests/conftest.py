@@ -1,3 +1,5 @@
+"""Fixtures that every test can use."""
+
 import os
 import pkgutil
 import sys
@@ -10,6 +12,9 @@ from harness import Project, Run
 import pytest_perfparity
 from pytest_perfparity.cli import main
 
+# Variables of the outer run that would change what the gate does in a throwaway project.
+OUTER_RUN_PREFIXES = ("GITHUB_", "CI_", "PYTEST_XDIST")
+
 hypothesis.settings.register_profile(
     "seeded",
     derandomize=True,
@@ -21,23 +26,23 @@ hypothesis.settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def _imported():
-    # pytester forgets the modules that a run imports. Loaded here, they are not imported again for each run.
+def _preloaded_modules():
+    """Import the package once, because pytester unloads every module that a run imports."""
     for module in pkgutil.walk_packages(pytest_perfparity.__path__, "pytest_perfparity."):
         import_module(module.name)
     import_module("deepdiff")
 
 
 @pytest.fixture
-def project(pytester, monkeypatch, _imported):
-    for name in [
-        name for name in os.environ if name.startswith(("GITHUB_", "CI_", "PYTEST_XDIST"))
-    ]:
-        monkeypatch.delenv(name)
+def project(pytester, monkeypatch, _preloaded_modules):
+    """Return an empty project, in which this plugin is the only one that pytest loads."""
+    for name in list(os.environ):
+        if name.startswith(OUTER_RUN_PREFIXES):
+            monkeypatch.delenv(name)
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.setenv("PYTEST_PLUGINS", "pytest_perfparity.plugin")
     monkeypatch.setenv("COLUMNS", "160")
-    # Bytecode is checked by size and whole seconds, so a quick edit could run stale.
+    # Python validates bytecode by size and whole seconds, so it could miss a quick edit.
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     return Project(pytester)
@@ -45,9 +50,12 @@ def project(pytester, monkeypatch, _imported):
 
 @pytest.fixture
 def cli(project, capsys):
+    """Return a function that runs the `perfparity` command in the project."""
+
     def run(*arguments):
-        capsys.readouterr()
+        capsys.readouterr()  # Discard earlier output.
         code = main([str(argument) for argument in arguments])
-        return Run(code, "".join(capsys.readouterr()))
+        captured = capsys.readouterr()
+        return Run(code, captured.out + captured.err)
 
     return run

@@ -116,10 +116,10 @@ def test_the_readme_shows_what_the_gate_prints_today(project, monkeypatch):
         return re.sub(r"\b[0-9a-f]{10}\b|[`()]", "", text)
 
     monkeypatch.syspath_prepend(REPOSITORY / "examples")
-    from draw_readme import redrawn
+    from render_readme import rendered_again
 
     readme = PAGES[0].read_text()
-    assert without_commits(redrawn(readme)) == without_commits(readme), "run `make readme`"
+    assert without_commits(rendered_again(readme)) == without_commits(readme), "run `make readme`"
 
 
 def test_imports_point_down_the_table_of_the_architecture_page():

@@ -6,7 +6,6 @@ import pytest
 
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.frameworks.log_formats import LOG_FORMATS
-from pytest_perfparity.logs import run as runs
 from pytest_perfparity.logs.read import read_log
 
 ENDING = " loss scale: 1.0 | number of skipped iterations:   0 | number of nan iterations:   0 |"
@@ -78,7 +77,7 @@ def test_every_rank_s_memory_counts_wherever_its_line_stands(read):
 
 
 def test_megatron_leaves_a_nan_loss_out_of_its_line(read):
-    assert "vanished at step 2" in read(megatron(1) + megatron(2, loss=""))[0].faults[0]
+    assert "vanished at step 2" in read(megatron(1) + megatron(2, loss=""))[0].faults[0].message
 
 
 def test_torchtitan_with_a_copy_for_each_rank_and_a_restart(read):
@@ -159,15 +158,15 @@ def test_a_log_reads_the_same_however_it_is_saved(read, save):
 
 def test_a_cut_gzip_file_gives_its_steps_and_a_fault(read):
     [run] = read(gzip.compress("".join(map(megatron, range(5000))).encode())[:-500])
-    assert len(run.steps) > 3000 and "cut off" in run.faults[0]
+    assert len(run.steps) > 3000 and "cut off" in run.faults[0].message
 
 
 def test_a_long_run_is_thinned_without_losing_its_end_its_peak_or_a_nan(read, monkeypatch):
-    monkeypatch.setattr(runs, "MOST_STEPS", 16)
+    monkeypatch.setattr("pytest_perfparity.logs.recorder.MAX_STEPS", 16)
     rows = [f"{step},{9 if step == 77 else 1},{'nan' if step == 91 else 2}" for step in range(200)]
     [run] = read("\n".join(["step,memory,loss", *rows]))
     assert len(run.steps) <= 16 and (run.steps[-1], max(run.column("memory"))) == (199, 9)
-    assert "step 91" in run.faults[0] and "long run" in run.notes[0]
+    assert "step 91" in run.faults[0].message and "long run" in run.notes[0]
 
 
 def test_golden_values_tell_unlogged_steps_from_a_nan_loss(read):
@@ -235,7 +234,8 @@ def test_serving_results(read):
 
 def test_a_serving_result_that_is_cut_off_does_not_leave_the_one_before_in_its_place(read):
     line = json.dumps({"total_throughput": 300}) + "\n"
-    assert read(line + line[:-9])[-1].faults == ["the last result is cut off, at line 2"]
+    [fault] = read(line + line[:-9])[-1].faults
+    assert fault.message == "the last result is cut off, at line 2"
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,7 @@
+"""How the settings file is found and validated."""
+
 import pytest
-from harness import RECIPES, SUITE
+from harness import BIG, RECIPES, SUITE
 
 
 @pytest.mark.parametrize(
@@ -28,26 +30,41 @@ from harness import RECIPES, SUITE
         (SUITE + "modules = []", ("not valid TOML", "duplicate key")),
     ],
 )
-def test_bad_settings_name_the_file_the_key_and_the_fix(project, settings, words):
-    project.settings(settings).gate().assert_exit(4, "perfparity.toml", *words)
+def test_an_error_in_the_settings_names_the_file_the_key_and_the_fix(project, settings, words):
+    run = project.settings(settings).gate()
+    run.assert_exit(4, "perfparity.toml", *words)
 
 
-def test_missing_or_twofold_settings_are_refused(project):
+def test_missing_settings_are_refused(project):
     project.gate().assert_exit(4, "no settings", "perfparity init")
     project.gate("--perfparity-settings=nope.toml").assert_exit(4, "nope.toml")
-    project.recipes().write("pyproject.toml", "[tool.perfparity]")
+
+
+def test_settings_in_two_files_are_refused(project):
+    project.recipes()
+    project.write("pyproject.toml", "[tool.perfparity]")
     project.gate().assert_exit(4, "keep one")
 
 
 def test_paths_are_relative_to_the_settings_file(project):
     project.write("sub/gate.toml", 'golden = "../kept"\nenv = { TP = "7" }' + SUITE)
     project.write("sub/recipes.py", RECIPES)
-    assert project.update("--perfparity-settings=sub/gate.toml").code == 0
-    assert "tp: 7" in project.read("kept/perf/big_64gpu_h100_config.yaml")
+
+    project.update("--perfparity-settings=sub/gate.toml").assert_exit(0)
+
+    assert "tp: 7" in project.read(f"kept/perf/{BIG}.yaml")
 
 
 def test_goldens_do_not_depend_on_where_pytest_starts(project, monkeypatch):
-    source = "import os\nHERE = os.getcwd()\ndef a_8gpu_h100_config(): return [HERE, os.getcwd() + '/sub/x']"
+    source = """
+        import os
+
+        FOLDER_AT_IMPORT = os.getcwd()
+
+        def a_8gpu_h100_config():
+            return [FOLDER_AT_IMPORT, os.getcwd() + "/sub/x"]
+    """
     project.recipes(source=source).update()
     monkeypatch.chdir(project.pytester.mkdir("sub"))
+
     assert project.gate().statuses("golden") == {"a_8gpu_h100_config": "passed"}

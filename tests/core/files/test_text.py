@@ -2,7 +2,7 @@ import pytest
 from harness import RECIPES, SUITE
 
 from pytest_perfparity.core.errors import UserError
-from pytest_perfparity.core.files.text import refuse_git_leftovers
+from pytest_perfparity.core.files.text import reject_git_leftovers
 
 CALCULATOR = """
 def flops(case):
@@ -46,4 +46,4 @@ def test_every_kind_of_file_may_have_a_bom_and_crlf(project, encoding):
 @pytest.mark.parametrize(("label", "start"), [("job.log", "job.log: line 2: "), ("", "line 2: ")])
 def test_a_merge_conflict_is_reported_with_the_label_if_there_is_one(label, start):
     with pytest.raises(UserError, match=f"^{start}contains merge-conflict markers"):
-        refuse_git_leftovers("step,loss\n<<<<<<< HEAD\n", label)
+        reject_git_leftovers("step,loss\n<<<<<<< HEAD\n", label)

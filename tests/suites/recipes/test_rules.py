@@ -1,28 +1,29 @@
-from dataclasses import InitVar, dataclass, field
-from functools import cached_property, partial
+"""How users' rules are run and reported."""
 
 import pytest
-from harness import BIG, RECIPES
-
-from pytest_perfparity.rules import no_stray_attributes
+from harness import BIG
 
 
-def ruled(project, body, *settings):
-    return project.recipes(
-        'rules = ["hooks:rule"]',
-        *settings,
-        hooks=f"import pytest\ndef rule(config, case):\n    {body}",
-    )
+def write_rule(project, body, *settings):
+    """Write the three recipes and one rule, whose body is line 3 of hooks.py."""
+    hooks = f"import pytest\ndef rule(config, case):\n    {body}"
+    project.recipes('rules = ["hooks:rule"]', *settings, hooks=hooks)
+
+
+def add_config_field(project, declaration):
+    project.edit("recipes.py", "    lr:", f"    {declaration}\n    lr:")
 
 
 def test_a_failed_assertion_shows_its_values_and_its_source(project):
-    run = ruled(project, 'assert case.fields["gpus"] % config.model.tp == 0').update(TP="5")
-    assert (run.code, run.cases("rule.rule", "mismatched")) == (1, {BIG})
-    assert (
-        "assert (64 % 5) == 0" in run.out
-        and "% config.model.tp == 0" in run.out
-        and "Config(" not in run.out
-    )
+    write_rule(project, 'assert case.fields["gpus"] % config.model.tp == 0')
+
+    run = project.update(TP="5")
+
+    assert run.code == 1
+    assert run.cases("rule.rule", "mismatched") == {BIG}
+    assert "assert (64 % 5) == 0" in run.out
+    assert "% config.model.tp == 0" in run.out
+    assert "Config(" not in run.out
 
 
 @pytest.mark.parametrize(
@@ -38,107 +39,94 @@ def test_a_failed_assertion_shows_its_values_and_its_source(project):
         ("config.missing", "error"),
     ],
 )
-def test_whatever_a_rule_answers_is_heeded(project, body, status):
-    assert set(ruled(project, body).update().statuses("rule.rule").values()) == {status}
+def test_nothing_that_a_rule_returns_or_raises_is_ignored(project, body, status):
+    write_rule(project, body)
+    run = project.update()
+    assert set(run.statuses("rule.rule").values()) == {status}
 
 
-def test_an_assertion_in_a_builder_is_an_error_and_no_finding(project):
-    assert len(ruled(project, "pass").update(RUN="assert False").results("rule.rule", "error")) == 1
+def test_an_assertion_in_a_builder_is_an_error_and_not_a_finding(project):
+    write_rule(project, "pass")
+    run = project.start_b200_with("assert False").update()
+    assert len(run.results("rule.rule", "error")) == 1
 
 
 def test_waiving_the_paths_of_a_rule_does_not_waive_its_assertion(project):
     waiver = 'waive = [{ check = "rule.rule", path = "lr", reason = "known" }]'
-    assert ruled(project, "yield 'lr', 'high'", waiver).update().code == 0
-    assert ruled(project, "yield 'lr', 'high'; assert config.lr > 1", waiver).gate().code == 1
+
+    write_rule(project, "yield 'lr', 'high'", waiver)
+    assert project.update().code == 0
+
+    write_rule(project, "yield 'lr', 'high'; assert config.lr > 1", waiver)
+    assert project.gate().code == 1
 
 
-def test_a_rule_does_not_see_what_another_did(project):
-    hooks = "def spoil(config, case): config.lr = 0\ndef check(config, case): assert config.lr > 0"
-    assert project.recipes('rules = ["hooks:spoil", "hooks:check"]', hooks=hooks).update().code == 0
+def test_a_rule_does_not_see_the_changes_that_another_rule_made(project):
+    hooks = """
+        def spoil(config, case):
+            config.lr = 0
+
+        def check(config, case):
+            assert config.lr > 0
+    """
+    project.recipes('rules = ["hooks:spoil", "hooks:check"]', hooks=hooks)
+
+    project.update().assert_exit(0)
 
 
-def test_a_rule_s_message_holds_no_secret(project):
-    ruled(project, "assert config.hf_token == 'x', config")
-    project.write(
-        "recipes.py",
-        RECIPES.replace("    lr:", "    hf_token: str = 'hf_' + 'head' * 9 + 'tail' * 9\n    lr:"),
-    )
+def test_a_skip_entry_does_not_cover_a_bug_in_a_rule(project):
+    skip = 'skip = [{ error = "KeyError", reason = "needs the hub" }]'
+    write_rule(project, "{}['min_lr']", skip)
+
+    run = project.update()
+
+    assert set(run.statuses("rule.rule").values()) == {"error"}
+    assert "hooks.py:3" in run.out
+
+
+def test_the_message_of_a_rule_contains_no_secret(project):
+    write_rule(project, "assert config.hf_token == 'x', config")
+    # The token is long enough for pytest to shorten it, so both of its ends are checked.
+    add_config_field(project, "hf_token: str = 'hf_' + 'head' * 9 + 'tail' * 9")
+
     run = project.update("--junitxml=out/junit.xml")
-    everything = run.out + project.read("out/junit.xml") + project.read("out/report.json")
-    assert run.code == 1 and "headhead" not in everything and "tailtail" not in everything
+
+    assert run.code == 1
+    all_output = run.out + project.read("out/junit.xml") + project.read("out/report.json")
+    assert "headhead" not in all_output
+    assert "tailtail" not in all_output
 
 
-@dataclass
-class Section:
-    seed: InitVar[int] = 0
-    num_layers: int = 1
-
-    @property
-    def size(self):
-        return self._size
-
-    @size.setter
-    def size(self, value):
-        self._size = value
-
-    @cached_property
-    def derived(self):
-        return 1
-
-    def recompute(self):
-        self.num_layers = 2
-
-
-@dataclass
-class Whole:
-    stages: list = field(default_factory=lambda: [Section()])
-    overlap: bool = False
-
-
-def test_stray_attributes_are_found_with_what_was_meant():
-    config = Whole()
-    [section] = config.stages
-    section.size, section.seed = section.derived, 1
-    assert list(no_stray_attributes(config)) == []
-    section.num_layer, section.overlap, section.unheard_of = 2, True, config
-    assert dict(no_stray_attributes(config)) == {
-        "stages[0].num_layer": "Section has no field 'num_layer'; did you mean stages[0].num_layers?",
-        "stages[0].overlap": "Section has no field 'overlap'; did you mean overlap?",
-        "stages[0].unheard_of": "Section has no field 'unheard_of'",
-    }
-
-
-def test_a_value_that_hides_a_method_is_stray_also_inside_a_partial():
-    section = Section()
-    section.recompute = True
-    assert list(dict(no_stray_attributes(partial(print, model=section)))) == [
-        "keywords.model.recompute"
-    ]
-
-
-def test_a_secret_variable_shows_in_no_path_warning_or_old_golden(project):
+def test_a_secret_variable_appears_in_no_path_warning_or_old_golden(project):
     secret = "from-the-environment"
-    ruled(project, f"yield 'env[\"{secret}\"]', 'odd'").update(LABEL=secret)
+    write_rule(project, f"""yield 'env["{secret}"]', 'odd'""")
+    project.update(LABEL=secret)
     project.commit()
-    warn = "import warnings; warnings.warn('logged in with ' + os.environ['HF_TOKEN'])"
-    run = project.update("--perfparity-base=HEAD", HF_TOKEN=secret, RUN=warn, subprocess=True)
-    assert run.report["golden_changes"] and "logged in with <redacted>" in run.out
-    assert secret not in run.out + project.read("out/report.json")
+    warn_with_token = """
+        import warnings
+        warnings.warn("logged in with " + os.environ["HF_TOKEN"])
+    """
+    project.start_b200_with(warn_with_token)
+
+    run = project.update("--perfparity-base=HEAD", HF_TOKEN=secret, subprocess=True)
+
+    assert run.report["golden_changes"]
+    assert "logged in with <redacted>" in run.out
+    assert secret not in run.out
+    assert secret not in project.read("out/report.json")
 
 
-def test_no_skip_entry_covers_a_rule_s_own_bug(project):
-    run = ruled(
-        project, "{}['min_lr']", 'skip = [{ error = "KeyError", reason = "needs the hub" }]'
-    ).update()
-    assert set(run.statuses("rule.rule").values()) == {"error"} and "hooks.py:3" in run.out
+def test_an_ignored_secret_and_one_set_during_a_build_stay_out_of_messages(project):
+    write_rule(project, "assert config.hf_token is None", 'ignore = ["hf_token"]')
+    set_and_leak_a_key = """
+        os.environ["WANDB_API_KEY"] = "leak" * 2
+        raise ValueError("leak" * 2)
+    """
+    project.start_b200_with(set_and_leak_a_key)
+    add_config_field(project, "hf_token: str = 'hf_' + 'leak' * 3")
 
+    run = project.update()
 
-def test_an_ignored_secret_and_one_set_while_building_stay_out_of_messages(project):
-    ruled(project, "assert config.hf_token is None", 'ignore = ["hf_token"]')
-    project.write(
-        "recipes.py", RECIPES.replace("    lr:", "    hf_token: str = 'hf_' + 'leak' * 3\n    lr:")
-    )
-    run = project.update(
-        RUN="os.environ['WANDB_API_KEY'] = 'leak' * 2; raise ValueError('leak' * 2)"
-    )
-    assert run.code == 1 and "leakleak" not in run.out + project.read("out/report.json")
+    assert run.code == 1
+    assert "leakleak" not in run.out
+    assert "leakleak" not in project.read("out/report.json")

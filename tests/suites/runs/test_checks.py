@@ -105,9 +105,9 @@ def test_small_losses_do_not_add_up_over_updates(project):
         ({"step_time": 2, "loss": [2] * 40 + [""] * 10}, "vanished at step 41"),
         ({"step_time": 2, "loss": 0}, "collapsed"),
         ({"step_time": 2, "loss": 2, "steps": 49}, "stopped at step 49"),
-        ({"step_time": 2}, "lacks loss"),
+        ({"step_time": 2}, "is missing loss"),
         ({"step_time": [2] * 48 + ["nan"] * 2, "loss": 2}, "step time is not finite"),
-        ({"step_time": [2] * 9 + [""] * 41, "loss": 2}, "stops giving step_time"),
+        ({"step_time": [2] * 9 + [""] * 41, "loss": 2}, "stops reporting step_time"),
         ({"step_time": 2, "loss": [2] * 5 + [0] * 45}, "exactly 0"),
     ],
 )
