@@ -26,8 +26,8 @@ bench: .venv/installed  ## Speed and memory, beside syrupy and pytest-regression
 compat:  ## The tests on the built package, under each other Python and with the lowest dependencies.
 	PYTHON=$(PYTHON) .ci/compat
 
-readme: .venv/installed  ## Draw the README's report and comment anew.
-	$(BIN)/python examples/draw_readme.py
+readme: .venv/installed  ## Render the README's report and comment again.
+	$(BIN)/python examples/render_readme.py
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

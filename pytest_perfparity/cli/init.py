@@ -12,7 +12,7 @@ from pytest_perfparity.cli.locate_module import LocatedModule, locate_module
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.escaping import escape_for_terminal
 from pytest_perfparity.core.files.table import Table
-from pytest_perfparity.core.files.text import write_atomically
+from pytest_perfparity.core.files.writing import write_atomically
 from pytest_perfparity.core.wording import comma_list, pluralize
 from pytest_perfparity.engine.suite_settings import hook_module
 from pytest_perfparity.suites.recipes.settings import DEFAULT_MATCH

@@ -91,7 +91,7 @@ def is_shallow(repository: Path) -> bool:
     return git_line(repository, "rev-parse", "--is-shallow-repository") == "true"
 
 
-def resolve(repository: Path, ref: str) -> str:
+def resolve_commit(repository: Path, ref: str) -> str:
     """Return the commit that `ref` names, or raise an error that says how to fetch it."""
     commit = git_line(
         repository, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}"

@@ -10,8 +10,7 @@ from pytest_perfparity.core.plans import SuitePlan
 from pytest_perfparity.engine.case_collector import CaseCollector
 from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.suite_settings import SkipEntry, SuiteSettings
-from pytest_perfparity.engine.verdict import Verdict as Verdict
-from pytest_perfparity.engine.verdict import verdict_from as verdict_from
+from pytest_perfparity.engine.verdict import Verdict
 from pytest_perfparity.engine.waivers import Waivers
 
 SettingsType = TypeVar("SettingsType", bound=SuiteSettings, covariant=True)

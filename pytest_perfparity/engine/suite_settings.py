@@ -8,7 +8,6 @@ from pathlib import PurePosixPath
 from typing import Any, ClassVar, Self
 
 from pytest_perfparity.core.case_names import FieldRule, NameGrammar
-from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.table import Table, is_number, is_text
 from pytest_perfparity.core.suite_kinds import SuiteKind
 from pytest_perfparity.engine.waiver_settings import Waiver, read_waiver, validate_paths
@@ -147,10 +146,8 @@ def _read_grammar(table: Table) -> NameGrammar | None:
             raise table.error("fields", f"needs a `name_pattern`, such as {example}")
         return None
     rules = {name: _read_field_rule(fields, name) for name in fields.content}
-    try:
+    with table.errors_at("name_pattern"):
         return NameGrammar(pattern, rules)
-    except UserError as error:
-        raise table.error("name_pattern", str(error)) from None
 
 
 def _is_field_rule(value: object) -> bool:

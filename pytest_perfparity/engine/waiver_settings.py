@@ -7,7 +7,6 @@ from typing import Any
 
 from pytest_perfparity.core.case_names import matches_any
 from pytest_perfparity.core.config_paths import parse_path
-from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.table import Table
 from pytest_perfparity.core.plans import WaiverPlan
 from pytest_perfparity.core.results import ABSENT, GOLDEN_CHECK
@@ -59,11 +58,9 @@ def read_waiver(table: Table, waivable_checks: Collection[str]) -> Waiver:
 
 def validate_paths(table: Table, key: str, globs: Iterable[str]) -> None:
     """Raise an error about this key unless each glob is a well-formed config path."""
-    for glob in globs:
-        try:
+    with table.errors_at(key):
+        for glob in globs:
             parse_path(glob)
-        except UserError as error:
-            raise table.error(key, str(error)) from None
 
 
 def _validate_check(table: Table, check: str, waivable_checks: Collection[str]) -> None:

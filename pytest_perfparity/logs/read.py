@@ -8,7 +8,10 @@ from pathlib import Path
 
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.strict_json import load_json
-from pytest_perfparity.core.files.text import CONFLICT, refuse_git_leftovers, unreadable
+from pytest_perfparity.core.files.text import (
+    MERGE_CONFLICT_MESSAGE,
+    reject_git_leftovers,
+)
 from pytest_perfparity.core.wording import comma_list
 from pytest_perfparity.logs.format_types import JsonFormat, LineReader, LogFormats, TextFormat
 from pytest_perfparity.logs.log_file import MAX_DOCUMENT_SIZE, LogFile, strip_colors
@@ -38,12 +41,12 @@ def read_log(path: Path, label: str, formats: LogFormats, keep_all: bool = False
         format_name = _read_any_format(source, recorder, formats)
         recorder.flush_memory()
     except OSError as error:
-        raise unreadable(label, error) from None
+        raise unreadable_file_error(label, error) from None
     except UserError as error:
         raise UserError(f"{label}: {error}") from None
 
     if format_name is None or not recorder.runs:
-        refuse_git_leftovers(source.head, label)
+        reject_git_leftovers(source.head, label)
         raise UserError(
             f"{label}: has no step or result in a known format. "
             f"The formats are: {'; '.join(formats.names())}. "
@@ -74,7 +77,7 @@ def _read_any_format(source: LogFile, recorder: Recorder, formats: LogFormats) -
 
     format_name = _read_text(source, recorder, formats.text)
     if json_error and not recorder.runs:
-        refuse_git_leftovers(source.head, label="")
+        reject_git_leftovers(source.head, label="")
         raise json_error
     return format_name
 
@@ -148,7 +151,7 @@ def _read_json_lines(
                 recorder.add_fault(FaultKind.TRUNCATED_RESULT, number)
             continue
         if line.startswith("<<<<<<<"):
-            raise UserError(f"line {number}: {CONFLICT}")
+            raise UserError(f"line {number}: {MERGE_CONFLICT_MESSAGE}")
         try:
             document = load_json(line, label="")
             format_name = _read_json_object(document, recorder, formats) or format_name

@@ -10,7 +10,8 @@ from types import MappingProxyType
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.strict_json import load_json
 from pytest_perfparity.core.files.table import is_integer
-from pytest_perfparity.core.files.text import read_text, write_atomically
+from pytest_perfparity.core.files.text import read_text
+from pytest_perfparity.core.files.writing import write_atomically
 from pytest_perfparity.core.results import Problem, ProblemKind
 from pytest_perfparity.report.html.page import render_html
 from pytest_perfparity.report.markdown import render_markdown

@@ -32,7 +32,7 @@ class ReportVerdict(StrEnum):
     INCOMPLETE = "incomplete"
 
 
-@dataclass
+@dataclass(frozen=True)
 class Report:
     """What a run of the gate planned to check, and what it found."""
 
@@ -62,10 +62,6 @@ class Report:
         positions = {check: position for position, check in enumerate(self.planned())}
         unplanned_position = len(positions)
         return sorted(self.results, key=lambda result: positions.get(result.id, unplanned_position))
-
-    def sort(self) -> None:
-        """Put the results in the order of the plan, whatever order they ran in."""
-        self.results = self._results_in_plan_order()
 
     def planned(self) -> list[CheckId]:
         """Return every check that exists, whether or not it ran."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_perfparity.core.errors import UserError
-from pytest_perfparity.core.git import git, git_line, repository_of, resolve
+from pytest_perfparity.core.git import git, git_line, repository_of, resolve_commit
 
 # With these features on, even a temporary index would leave files in .git or omit part of the tree.
 _PLAIN_INDEX_OPTIONS = (
@@ -41,7 +41,7 @@ class Checkout:
     def __init__(self, folder: Path, ref: str) -> None:
         #: The top folder of the working tree.
         self.top = repository_of(folder)
-        self.commit = resolve(self.top, ref)
+        self.commit = resolve_commit(self.top, ref)
         main_tree = _Tree(self.top, self.commit, relative_path=Path())
         self._trees = list(_with_submodules(main_tree))
 

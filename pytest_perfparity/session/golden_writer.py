@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from pytest_perfparity.core.errors import UserError
-from pytest_perfparity.core.files.text import sweep_drafts, unreadable
+from pytest_perfparity.core.files.text import unreadable_file_error
+from pytest_perfparity.core.files.writing import sweep_drafts
 from pytest_perfparity.core.plans import SuitePlan
 from pytest_perfparity.core.results import Fix, Problem, ProblemKind, Result, Status
 from pytest_perfparity.core.wording import pluralize
@@ -61,7 +62,9 @@ class GoldenWriter:
                 sweep_drafts(golden_folder)
         except OSError as error:
             label = self._project.relative(error.filename or golden_folder)
-            cleanup.problems.append(Problem(ProblemKind.ORPHAN, str(unreadable(label, error))))
+            cleanup.problems.append(
+                Problem(ProblemKind.ORPHAN, str(unreadable_file_error(label, error)))
+            )
         return cleanup
 
     def _remove_or_report_orphans(

@@ -5,10 +5,8 @@ from fractions import Fraction
 
 from pytest_perfparity.core.files.table import is_count
 from pytest_perfparity.training.conventions import Convention
-from pytest_perfparity.training.families import sizes_of
-from pytest_perfparity.training.flop_count import count_flops
-from pytest_perfparity.training.flop_count import count_with_size as count_with_size
-from pytest_perfparity.training.hf_config import with_size as with_size
+from pytest_perfparity.training.families import read_hf_config
+from pytest_perfparity.training.flop_count import count_flops, count_with_size
 from pytest_perfparity.training.mistakes import Guess, common_mistakes
 from pytest_perfparity.training.workload import Workload
 
@@ -80,7 +78,7 @@ def _solved_sizes(
 
     The count is linear in nearly every size, so a step of one gives the slope.
     """
-    hf_config = sizes_of(workload.model)
+    hf_config = read_hf_config(workload.model)
     for usual_key in _SOLVABLE_SIZES:
         key = hf_config.spelling(usual_key)
         size = hf_config.get(key)

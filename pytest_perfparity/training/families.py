@@ -56,7 +56,7 @@ def family_of(model: Mapping[str, Any]) -> Family | None:
     return FAMILIES.get(str(model_type))
 
 
-def sizes_of(model: Mapping[str, Any]) -> HfConfig:
+def read_hf_config(model: Mapping[str, Any]) -> HfConfig:
     """Return a reader for the config, with its family's defaults if the family is known."""
     family = family_of(model)
     if family is None:

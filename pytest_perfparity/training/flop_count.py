@@ -7,7 +7,6 @@ from pytest_perfparity.core.wording import comma_list
 from pytest_perfparity.training.architecture import Architecture, architecture_of
 from pytest_perfparity.training.blocks import Layer
 from pytest_perfparity.training.conventions import Convention
-from pytest_perfparity.training.families import sizes_of as sizes_of
 from pytest_perfparity.training.flop_counter import ALL_LINEAR, LORA_TERM, FlopCounter
 from pytest_perfparity.training.hf_config import Uncountable, with_size
 from pytest_perfparity.training.workload import Workload
@@ -39,7 +38,7 @@ def count_terms(
     hidden = architecture.hidden_size
     vocab = architecture.vocab_size
     if convention.vocab_padding and architecture.vocab_divisor:
-        vocab = padded(vocab, architecture.vocab_divisor * workload.layout.tp)
+        vocab = round_up(vocab, architecture.vocab_divisor * workload.layout.tp)
 
     # The embedding is a lookup and costs no FLOPs. LoRA freezes it, so nothing needs a gradient
     # until the first adapter.
@@ -70,7 +69,7 @@ def count_with_size(workload: Workload, convention: Convention, key: str, size: 
         return None
 
 
-def padded(size: int, multiple: int) -> int:
+def round_up(size: int, multiple: int) -> int:
     """Round the size up to a multiple."""
     shortfall = -size % multiple
     return size + shortfall

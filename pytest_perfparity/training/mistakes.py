@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from pytest_perfparity.training.architecture import architecture_of
 from pytest_perfparity.training.blocks import Attention, Block, Experts, Mamba2, Mlp
 from pytest_perfparity.training.conventions import Convention, WindowConvention
-from pytest_perfparity.training.families import sizes_of
+from pytest_perfparity.training.families import read_hf_config
 from pytest_perfparity.training.flop_count import count_flops, count_terms, count_with_size
 from pytest_perfparity.training.workload import Workload
 
@@ -65,7 +65,7 @@ def common_mistakes(workload: Workload, convention: Convention) -> Iterator[Gues
 
 
 def _wrong_sizes(workload: Workload, convention: Convention) -> Iterator[Guess]:
-    hf_config = sizes_of(workload.model)
+    hf_config = read_hf_config(workload.model)
     heads = hf_config.size("num_attention_heads")
     wrong_sizes = (
         ("num_key_value_heads", heads),

@@ -128,7 +128,8 @@ def read_model(table: Table, folder: Path) -> dict[str, Any]:
             f"there is no file {model}; give the path of a config.json, relative to this file",
         )
     label = str(model)
-    document = table.checked("model", lambda: Table(read_document(path, label), label))
+    with table.errors_at("model"):
+        document = Table(read_document(path, label), label)
     return dict(document.content)
 
 

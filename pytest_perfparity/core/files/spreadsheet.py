@@ -20,7 +20,7 @@ _WITH_THOUSANDS = {
 }
 
 
-class Numbers:
+class NumberReader:
     """Reads the numeric cells of one file."""
 
     def __init__(self, cells: Iterable[str]) -> None:

@@ -67,11 +67,6 @@ class Table:
         except UserError as error:
             raise self.error(key, str(error)) from None
 
-    def checked(self, key: str, read: Callable[[], T]) -> T:
-        """Call `read` and return its result, reporting any error as one about this key."""
-        with self.errors_at(key):
-            return read()
-
     # Which keys are present
 
     def allow(self, *keys: str) -> None:

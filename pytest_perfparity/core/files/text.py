@@ -6,15 +6,13 @@ import re
 from pathlib import Path
 
 from pytest_perfparity.core.errors import UserError, with_label
-from pytest_perfparity.core.files.writing import sweep_drafts as sweep_drafts
-from pytest_perfparity.core.files.writing import write_atomically as write_atomically
 
 _MIB = 2**20
 
 #: The size limit for settings, configs and goldens. A real golden is about 40 kB.
 LARGEST_FILE = 64 * _MIB
 
-CONFLICT = "contains merge-conflict markers; resolve the conflict"
+MERGE_CONFLICT_MESSAGE = "contains merge-conflict markers; resolve the conflict"
 
 _CONFLICT_MARKER = re.compile(r"^<{7}(?: |$)", re.MULTILINE)
 _LFS_POINTER = "version https://git-lfs.github.com/spec/"
@@ -47,10 +45,10 @@ def read_bytes(path: Path, label: str, limit: int = LARGEST_FILE) -> bytes:
                 )
             return file.read()
     except OSError as error:
-        raise unreadable(label, error) from None
+        raise unreadable_file_error(label, error) from None
 
 
-def unreadable(label: str, error: OSError) -> UserError:
+def unreadable_file_error(label: str, error: OSError) -> UserError:
     """Return the error to raise for a file that cannot be read."""
     return UserError(
         f"{label}: cannot be read ({error.strerror or error}); check the path and its permissions"
@@ -70,11 +68,11 @@ def decode(data: bytes, label: str) -> str:
         raise UserError(f"{label}:{line}: is not UTF-8 text; save it as UTF-8") from None
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    refuse_git_leftovers(text, label)
+    reject_git_leftovers(text, label)
     return text
 
 
-def refuse_git_leftovers(text: str, label: str) -> None:
+def reject_git_leftovers(text: str, label: str) -> None:
     """Raise if the text is a Git LFS pointer or has an unresolved merge conflict.
 
     The message starts with the label, unless the label is empty.
@@ -87,4 +85,4 @@ def refuse_git_leftovers(text: str, label: str) -> None:
     marker = _CONFLICT_MARKER.search(text)
     if marker:
         line = text.count("\n", 0, marker.start()) + 1
-        raise UserError(with_label(label, f"line {line}: {CONFLICT}"))
+        raise UserError(with_label(label, f"line {line}: {MERGE_CONFLICT_MESSAGE}"))

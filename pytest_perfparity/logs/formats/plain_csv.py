@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from pytest_perfparity.core.errors import UserError
-from pytest_perfparity.core.files.spreadsheet import Numbers
-from pytest_perfparity.core.files.text import CONFLICT, refuse_git_leftovers
+from pytest_perfparity.core.files.spreadsheet import NumberReader
+from pytest_perfparity.core.files.text import MERGE_CONFLICT_MESSAGE, reject_git_leftovers
 from pytest_perfparity.core.wording import comma_list
 from pytest_perfparity.logs.format_types import TableFormat
 from pytest_perfparity.logs.formats.plain_columns import Column, parse_title
@@ -35,10 +35,10 @@ def _read(source: LogFile, recorder: Recorder) -> bool:
     header = _find_header(source.head)
     if header is None:
         return False
-    refuse_git_leftovers(source.head, label="")
+    reject_git_leftovers(source.head, label="")
     _refuse_duplicate_columns(header)
 
-    numbers = Numbers(_sample_cells(source, header))
+    numbers = NumberReader(_sample_cells(source, header))
     for line_number, cells in _rows(source, header):
         try:
             values = _parse_row(cells, header, numbers)
@@ -115,7 +115,7 @@ def _rows(source: LogFile, header: _Header) -> Iterator[tuple[int, list[str]]]:
     lines = islice(source.lines(), header.line_number, None)
     for line_number, line in enumerate(lines, start=header.line_number + 1):
         if line.startswith("<<<<<<<"):
-            raise UserError(f"line {line_number}: {CONFLICT}")
+            raise UserError(f"line {line_number}: {MERGE_CONFLICT_MESSAGE}")
         try:
             cells = list(map(str.strip, _split(line, header.delimiter)))
         except csv.Error as error:
@@ -126,7 +126,7 @@ def _rows(source: LogFile, header: _Header) -> Iterator[tuple[int, list[str]]]:
         yield line_number, cells
 
 
-def _parse_row(cells: list[str], header: _Header, numbers: Numbers) -> dict[str, float]:
+def _parse_row(cells: list[str], header: _Header, numbers: NumberReader) -> dict[str, float]:
     extra_cells = cells[len(header.titles) :]
     if any(extra_cells):
         raise UserError("has more cells than the header; quote any number with a decimal comma")

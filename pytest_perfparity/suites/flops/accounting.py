@@ -6,7 +6,7 @@ from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.table import is_number
 from pytest_perfparity.core.results import Difference, Status
 from pytest_perfparity.core.wording import comma_list
-from pytest_perfparity.engine.suite import Verdict, verdict_from
+from pytest_perfparity.engine.verdict import Verdict, verdict_from
 from pytest_perfparity.snapshot.diff import is_close
 from pytest_perfparity.suites.flops.calculator import FlopContext
 from pytest_perfparity.training.pools import Pool, miscounted_gpus

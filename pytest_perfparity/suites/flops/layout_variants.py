@@ -4,7 +4,7 @@ import math
 from itertools import product
 
 from pytest_perfparity.core.files.table import is_count
-from pytest_perfparity.training.flop_count import sizes_of
+from pytest_perfparity.training.families import read_hf_config
 from pytest_perfparity.training.hf_config import HfConfig
 from pytest_perfparity.training.workload import Layout, Workload
 
@@ -44,7 +44,7 @@ def other_layouts(workload: Workload) -> list[Layout]:
 
 def _splits_by_dimension(workload: Workload) -> list[list[_Split]]:
     """Return the valid splits of TP, PP, VPP, CP, DP and EP, each from smallest to largest."""
-    sizes = sizes_of(workload.model)
+    sizes = read_hf_config(workload.model)
     layers = _layer_count(sizes)
     pp_sizes = _pp_sizes(layers)
     cp_sizes = _cp_sizes(workload)

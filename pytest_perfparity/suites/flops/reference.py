@@ -2,7 +2,7 @@
 
 from pytest_perfparity.core.results import Difference, Status
 from pytest_perfparity.core.wording import percent_change
-from pytest_perfparity.engine.suite import Verdict, verdict_from
+from pytest_perfparity.engine.verdict import Verdict, verdict_from
 from pytest_perfparity.frameworks.conventions import CONVENTIONS
 from pytest_perfparity.snapshot.diff import is_close
 from pytest_perfparity.suites.flops.calculator import FlopContext

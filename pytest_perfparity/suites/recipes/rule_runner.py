@@ -16,7 +16,7 @@ from pytest_perfparity.core.errors import (
 )
 from pytest_perfparity.core.results import Difference, Status
 from pytest_perfparity.core.wording import shorten
-from pytest_perfparity.engine.suite import Verdict, verdict_from
+from pytest_perfparity.engine.verdict import Verdict, verdict_from
 from pytest_perfparity.suites.recipes.case import RecipeCase
 
 _MAX_EXPLANATION_LINES = 12

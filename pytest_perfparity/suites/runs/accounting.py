@@ -9,7 +9,7 @@ from statistics import median
 
 from pytest_perfparity.core.results import Status
 from pytest_perfparity.core.wording import percent_change
-from pytest_perfparity.engine.suite import Verdict
+from pytest_perfparity.engine.verdict import Verdict
 from pytest_perfparity.frameworks.conventions import CONVENTIONS
 from pytest_perfparity.suites.runs.description import RunDescription
 from pytest_perfparity.suites.runs.metrics import RunMetrics

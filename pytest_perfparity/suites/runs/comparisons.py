@@ -8,8 +8,7 @@ from types import MappingProxyType
 from pytest_perfparity.core.results import Status, Trend
 from pytest_perfparity.core.wording import percent_change
 from pytest_perfparity.logs.run import Series
-from pytest_perfparity.suites.runs.metric_change import FLOAT_ERROR, past_the_limit
-from pytest_perfparity.suites.runs.metric_change import MetricChange as MetricChange
+from pytest_perfparity.suites.runs.metric_change import FLOAT_ERROR, MetricChange, past_the_limit
 from pytest_perfparity.suites.runs.metrics import RunMetrics, trend_of
 from pytest_perfparity.suites.runs.speed import compare_speed
 

@@ -50,9 +50,9 @@ def _loss_faults(run: Run) -> Iterator[str]:
         return  # these already explain a missing loss
 
     if "loss" in run.columns:
-        step = _step_where_loss_vanished(run)
-        if step is not None:
-            yield f"the loss vanished at step {step} and did not return"
+        vanished_at = _step_where_loss_vanished(run)
+        if vanished_at is not None:
+            yield f"the loss vanished at step {vanished_at} and did not return"
     elif run.expects_loss:
         yield "no step has a loss: every one was skipped"
 

@@ -11,7 +11,8 @@ from pytest_perfparity.frameworks.log_formats import LOG_FORMATS
 from pytest_perfparity.goldens.file_format import NewerFormat, parse_golden
 from pytest_perfparity.logs.read import read_log
 from pytest_perfparity.logs.run import Run
-from pytest_perfparity.suites.runs.comparisons import COMPARISONS, MetricChange
+from pytest_perfparity.suites.runs.comparisons import COMPARISONS
+from pytest_perfparity.suites.runs.metric_change import MetricChange
 from pytest_perfparity.suites.runs.metrics import RunMetrics
 from pytest_perfparity.suites.runs.settings import RunSettings
 

@@ -7,11 +7,12 @@ import pytest
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.table import is_count
 from pytest_perfparity.core.results import Difference, Status
-from pytest_perfparity.engine.suite import Verdict, verdict_from
+from pytest_perfparity.engine.verdict import Verdict, verdict_from
 from pytest_perfparity.suites.flops.calculator import FlopContext
 from pytest_perfparity.suites.flops.laws.variants import flops_of_variant, is_same_count
 from pytest_perfparity.suites.flops.layout_variants import other_layouts
-from pytest_perfparity.training.flop_count import padded, sizes_of
+from pytest_perfparity.training.families import read_hf_config
+from pytest_perfparity.training.flop_count import round_up
 from pytest_perfparity.training.workload import Layout, Workload
 
 _MEGATRON_VOCAB_DIVISOR = 128
@@ -46,10 +47,10 @@ def _compare_cp_on_padded_documents(context: FlopContext) -> Verdict:
 
 def _pad_documents(workload: Workload, multiple: int) -> Workload:
     if workload.packs is None:
-        return replace(workload, seq_len=padded(workload.seq_len, multiple))
+        return replace(workload, seq_len=round_up(workload.seq_len, multiple))
     packs = []
     for row in workload.packs:
-        packs.append([padded(length, multiple) for length in row])
+        packs.append([round_up(length, multiple) for length in row])
     return replace(workload, packs=packs, seq_len=max(map(sum, packs)))
 
 
@@ -102,14 +103,14 @@ def _vocab_padding_flops(workload: Workload, old_tp: int, new_tp: int) -> list[i
     layer. Calculators differ in whether they count those rows, and how often.
     """
     amounts = [0]
-    sizes = sizes_of(workload.model)
+    sizes = read_hf_config(workload.model)
     hidden_size = sizes.get("hidden_size")
     vocab_size = sizes.get("vocab_size")
     divisor = sizes.get("make_vocab_size_divisible_by") or _MEGATRON_VOCAB_DIVISOR
     if not (is_count(hidden_size) and is_count(vocab_size) and is_count(divisor)):
         return amounts
 
-    added_rows = padded(vocab_size, divisor * new_tp) - padded(vocab_size, divisor * old_tp)
+    added_rows = round_up(vocab_size, divisor * new_tp) - round_up(vocab_size, divisor * old_tp)
     flops_per_product = 2 * workload.tokens * hidden_size * added_rows
     for output_layers in (1, 1 + workload.mtp):
         for products in _PRODUCTS_PER_WEIGHT:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from pytest_perfparity.core.results import Difference, Status
-from pytest_perfparity.engine.suite import Verdict, verdict_from
+from pytest_perfparity.engine.verdict import Verdict, verdict_from
 from pytest_perfparity.suites.flops.calculator import FlopContext
 from pytest_perfparity.suites.flops.laws.variants import flops_of_variant, is_same_count
 from pytest_perfparity.training.workload import Layout

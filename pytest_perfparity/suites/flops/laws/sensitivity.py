@@ -9,14 +9,14 @@ from typing import Any
 from pytest_perfparity.core.config_paths import format_path
 from pytest_perfparity.core.files.table import is_count, is_integer
 from pytest_perfparity.core.results import Difference, Status
-from pytest_perfparity.engine.suite import Verdict, verdict_from
+from pytest_perfparity.engine.verdict import Verdict, verdict_from
 from pytest_perfparity.frameworks.conventions import CONVENTIONS
 from pytest_perfparity.suites.flops.calculator import FlopContext
 from pytest_perfparity.suites.flops.laws.variants import flops_of_variant
 from pytest_perfparity.training.conventions import Convention
-from pytest_perfparity.training.explain import count_with_size, with_size
-from pytest_perfparity.training.flop_count import count_flops, sizes_of
-from pytest_perfparity.training.hf_config import text_model
+from pytest_perfparity.training.families import read_hf_config
+from pytest_perfparity.training.flop_count import count_flops, count_with_size
+from pytest_perfparity.training.hf_config import text_model, with_size
 from pytest_perfparity.training.workload import Layout, Workload
 
 # This convention counts only the terms that every framework counts.
@@ -79,7 +79,7 @@ def _valid_new_sizes(workload: Workload, key: str, size: Any) -> list[int]:
         new_sizes.append(smaller)
 
     if key in _UPPER_BOUND_KEYS:
-        bound = sizes_of(workload.model).get(_UPPER_BOUND_KEYS[key])
+        bound = read_hf_config(workload.model).get(_UPPER_BOUND_KEYS[key])
         if is_count(bound):
             return [new_size for new_size in new_sizes if new_size <= bound]
     return new_sizes

@@ -71,7 +71,7 @@ def comment_block(comment: str) -> str:
     return "".join(f"> {line}".rstrip() + "\n" for line in shown.splitlines())
 
 
-def redrawn(readme: str) -> str:
+def rendered_again(readme: str) -> str:
     """Return the README's text with each generated block rendered again."""
     for name, block in render_blocks().items():
         before, start_marker, rest = readme.partition(f"<!-- {name}: drawn by `make readme` -->\n")
@@ -82,4 +82,4 @@ def redrawn(readme: str) -> str:
 
 if __name__ == "__main__":
     path = REPOSITORY / "README.md"
-    path.write_text(redrawn(path.read_text()))
+    path.write_text(rendered_again(path.read_text()))
