@@ -156,6 +156,10 @@ class Result:
     #: The message only states metrics that are as they should be, so summaries leave it out.
     is_routine: bool = False
     fix: Fix | None = None
+    #: Warnings that do not fail the check. A report shows each text once, with its cases.
+    notes: tuple[str, ...] = ()
+    #: The end of what the user's code printed, if the check ended in an error.
+    output: str = ""
 
     @property
     def id(self) -> CheckId:
@@ -183,6 +187,8 @@ class Result:
             ignored=list(self.ignored),
             routine=self.is_routine,
             fix=self.fix,
+            notes=list(self.notes),
+            output=self.output,
         )
         if self.trend:
             optional["trend"] = self.trend.to_json()
@@ -208,6 +214,8 @@ class Result:
             trend=trend,
             is_routine=bool(data.get("routine")),
             fix=_fix_from_json(data),
+            notes=str_tuple(data, "notes"),
+            output=str(data.get("output", "")),
         )
 
 

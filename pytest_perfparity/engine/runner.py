@@ -76,6 +76,7 @@ def _output(
         trend=verdict.trend,
         is_routine=verdict.is_routine,
         fix=verdict.fix,
+        notes=verdict.notes,
     )
     return CheckOutput(suite.waivers.apply(result), verdict.golden)
 

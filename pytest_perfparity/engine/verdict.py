@@ -26,6 +26,8 @@ class Verdict:
     #: The message only states metrics that are as they should be.
     is_routine: bool = False
     fix: Fix | None = None
+    #: Warnings that do not fail the check. Cases that share a text are reported together.
+    notes: tuple[str, ...] = ()
 
 
 def verdict_from(differences: Iterable[Difference], message: str = "") -> Verdict:

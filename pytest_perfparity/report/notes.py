@@ -32,7 +32,7 @@ def _suite_notes(suite: SuitePlan, report: Report, max_names: int | None) -> lis
         redacted_paths.update(result.redacted)
         used_globs.update(result.ignored)
 
-    notes = []
+    notes = _result_notes(suite, report, max_names)
     if suite.excluded:
         count = pluralize(len(suite.excluded), "name")
         names = comma_list(suite.excluded, max_names)
@@ -53,3 +53,18 @@ def _suite_notes(suite: SuitePlan, report: Report, max_names: int | None) -> lis
         globs = comma_list(unused_globs)
         notes.append(Entry(f"`ignore` globs that matched nothing: {globs}", suite.name))
     return notes
+
+
+def _result_notes(suite: SuitePlan, report: Report, max_names: int | None) -> list[Entry]:
+    """Return each distinct note of the suite's results once, with the cases that have it."""
+    cases_by_note: dict[str, dict[str, None]] = {}
+    for result in report.results_of(suite):
+        for note in result.notes:
+            cases_by_note.setdefault(note, {})[result.case] = None
+
+    entries = []
+    for note, cases in cases_by_note.items():
+        count = pluralize(len(cases), suite.kind.noun)
+        names = comma_list(list(cases), max_names)
+        entries.append(Entry(f"{note} ({count}: {names})", suite.name))
+    return entries
