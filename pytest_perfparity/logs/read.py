@@ -11,6 +11,7 @@ from pytest_perfparity.core.files.strict_json import load_json
 from pytest_perfparity.core.files.text import (
     MERGE_CONFLICT_MESSAGE,
     reject_git_leftovers,
+    unreadable_file_error,
 )
 from pytest_perfparity.core.wording import comma_list
 from pytest_perfparity.logs.format_types import JsonFormat, LineReader, LogFormats, TextFormat
