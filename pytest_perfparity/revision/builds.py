@@ -1,10 +1,12 @@
 """What the subprocess that builds an old revision is asked, and what it answers."""
 
 import pickle
+import sys
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple, NoReturn
 
 import pytest
 
@@ -12,6 +14,7 @@ from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.plans import SuitePlan
 from pytest_perfparity.core.results import LEGACY_CHECK, Problem, ProblemKind, Result, Status
 from pytest_perfparity.core.wording import comma_list
+from pytest_perfparity.revision.checkout import Checkout
 from pytest_perfparity.snapshot.capture import Snapshot
 
 
@@ -22,13 +25,18 @@ class BuildRequest:
     #: How messages name the revision.
     label: str
     settings_file: Path
-    #: The top of the user's repository, with today's code.
-    worktree: Path
-    #: The temporary folder that holds the revision's files.
-    old_checkout: Path
+    checkout: Checkout
     import_path: list[str]
     #: The suites and cases to build. None means all of them.
     wanted: set[tuple[str, str]] | None
+
+
+class Failure(NamedTuple):
+    """Why the old revision could not build something."""
+
+    message: str
+    #: The end of what its code printed on the way.
+    output: str = ""
 
 
 @dataclass
@@ -39,9 +47,9 @@ class SuiteBuilds:
     #: They are compressed, because all of a large suite's are held at once.
     snapshots: dict[str, bytes] = field(default_factory=dict)
     skips: dict[str, str] = field(default_factory=dict)
-    errors: dict[str, str] = field(default_factory=dict)
+    errors: dict[str, Failure] = field(default_factory=dict)
     #: If discovery failed, a case that is not listed may exist at the revision after all.
-    discovery_error: str = ""
+    discovery_error: Failure | None = None
     #: The cases that have a golden at the revision but were not found, so they cannot be new.
     not_found: set[str] = field(default_factory=set)
 
@@ -62,22 +70,22 @@ class RevisionBuilds:
     #: The hook modules that did not exist yet, and were taken from the working tree.
     borrowed_modules: list[str] = field(default_factory=list)
     #: Why none of the builds can be used, if so.
-    error: str = ""
+    error: Failure | None = None
 
     def snapshot(self, suite: str, case: str) -> Snapshot:
         """Return the case as the revision builds it. Raise the error or skip that it met there."""
         builds = self.suites.get(suite, SuiteBuilds())
         if self.error:
-            raise UserError(f"at {self.label}: {self.error}")
+            self._raise(self.error)
         if case in builds.errors:
-            raise UserError(f"at {self.label}: {builds.errors[case]}")
+            self._raise(builds.errors[case])
         if case in builds.skips:
             pytest.skip(f"at {self.label}: {builds.skips[case]}")
         if case in builds.snapshots:
             return builds.get(case)
 
         if builds.discovery_error:
-            raise UserError(f"at {self.label}: {builds.discovery_error}")
+            self._raise(builds.discovery_error)
         if case in builds.not_found:
             raise UserError(
                 f"at {self.label} it has a golden, but today's settings do not find it; "
@@ -86,6 +94,12 @@ class RevisionBuilds:
         if case in builds.cases:
             raise UserError(f"it was not built at {self.label}")
         pytest.skip(f"new: it does not exist at {self.label}")
+
+    def _raise(self, failure: Failure) -> NoReturn:
+        # Printed within the check, it is shown with the error like the output of today's builders.
+        if failure.output:
+            print(failure.output, file=sys.stderr)
+        raise UserError(f"at {self.label}: {failure.message}")
 
     def notes(self) -> list[str]:
         if not self.borrowed_modules:

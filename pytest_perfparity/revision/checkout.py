@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.git import git, git_line, repository_of, resolve_commit
+from pytest_perfparity.revision.repository import create_repository
 
 # With these features on, even a temporary index would leave files in .git or omit part of the tree.
 _PLAIN_INDEX_OPTIONS = (
@@ -45,12 +46,10 @@ class Checkout:
         main_tree = _Tree(self.top, self.commit, relative_path=Path())
         self._trees = list(_with_submodules(main_tree))
 
-    def write_to(self, folder: Path, scratch: Path) -> None:
-        """Write the revision's files into `folder`. Temporary index files go into `scratch`."""
-        # This marks the top of the checkout, for the <repository> placeholder in goldens.
-        (folder / ".git").mkdir(parents=True)
-        for number, tree in enumerate(self._trees):
-            _write_tree(tree, folder / tree.relative_path, index_file=scratch / f"index{number}")
+    def write_to(self, folder: Path) -> None:
+        """Write the revision into `folder`. It and each submodule get a repository of their own."""
+        for tree in self._trees:
+            _write_tree(tree, folder / tree.relative_path)
 
 
 def _with_submodules(tree: _Tree) -> Iterator[_Tree]:
@@ -83,14 +82,18 @@ def _require_commit(submodule: _Tree) -> None:
         )
 
 
-def _write_tree(tree: _Tree, destination: Path, index_file: Path) -> None:
-    """Check out a tree through a temporary index.
+def _write_tree(tree: _Tree, destination: Path) -> None:
+    """Check out a tree with the filters of the user's repository, but through the new one's index.
 
     `git worktree` would register itself in the repository, and `git archive` would omit the files
     that are marked export-ignore.
     """
+    create_repository(destination, tree.repository, tree.commit)
+    index_file = destination / ".git/index"
     variables = {"GIT_INDEX_FILE": str(index_file), "GIT_LFS_SKIP_SMUDGE": "1"}
     read_into_index = ("read-tree", tree.commit)
     write_files = ("checkout-index", "--all", f"--prefix={destination.as_posix()}/")
     git(tree.repository, *_PLAIN_INDEX_OPTIONS, *read_into_index, variables=variables)
     git(tree.repository, *_PLAIN_INDEX_OPTIONS, *write_files, variables=variables)
+    # Without this, `git diff-index` would take every file for changed.
+    git_line(destination, *_PLAIN_INDEX_OPTIONS, "update-index", "-q", "--refresh")

@@ -1,10 +1,9 @@
 """The subprocess that builds each case from an old revision's code, with today's settings."""
 
-import pickle
-import sys
 from dataclasses import replace
 from pathlib import Path
 
+from pytest_perfparity.core.child_process import ChildOutput
 from pytest_perfparity.core.errors import UserError, format_exception
 from pytest_perfparity.engine.options import UpdateOptions
 from pytest_perfparity.engine.project import MissingModule, Project
@@ -13,25 +12,29 @@ from pytest_perfparity.engine.skips import skip_reason
 from pytest_perfparity.engine.snapshot_suite import SnapshotSuite
 from pytest_perfparity.engine.suite_settings import SuiteSettings, hook_module
 from pytest_perfparity.goldens.store import case_name_of
-from pytest_perfparity.revision.builds import BuildRequest, RevisionBuilds, SuiteBuilds
+from pytest_perfparity.revision.builds import BuildRequest, Failure, RevisionBuilds, SuiteBuilds
 from pytest_perfparity.revision.imports import ImportRedirect
+from pytest_perfparity.revision.repository import forget_outer_repository
 from pytest_perfparity.suites.registry import find_suites
 from pytest_perfparity.suites.settings_file import load_settings
 
 
-def main(request_file: str, answer_file: str) -> None:
-    request = pickle.loads(Path(request_file).read_bytes())
-    builds = build_revision(request)
-    Path(answer_file).write_bytes(pickle.dumps(builds))
+def build_revision(request: BuildRequest, scratch: Path) -> RevisionBuilds:
+    """Check the revision out below `scratch`, and build it. This changes the process for good."""
+    worktree = request.checkout.top
+    old_checkout = scratch / worktree.name
+    forget_outer_repository()
+    try:
+        request.checkout.write_to(old_checkout)
+        settings = _without_legacy_side(load_settings(request.settings_file))
+    except (UserError, OSError) as error:
+        return RevisionBuilds(request.label, error=Failure(str(error)))
 
-
-def build_revision(request: BuildRequest) -> RevisionBuilds:
-    settings = _without_legacy_side(load_settings(request.settings_file))
     root = settings.root.resolve()
-    redirect = ImportRedirect(request.worktree, request.old_checkout, root, _hook_modules(settings))
+    redirect = ImportRedirect(worktree, old_checkout, root, _hook_modules(settings))
     redirect.install([*map(str, settings.pythonpath), *request.import_path])
 
-    old_root = request.old_checkout / root.relative_to(request.worktree)
+    old_root = old_checkout / root.relative_to(worktree)
     old_root.mkdir(parents=True, exist_ok=True)
     old_settings = replace(
         settings,
@@ -66,30 +69,37 @@ class _RevisionBuilder:
         self._project = project
         self._redirect = redirect
         self._request = request
+        self._output = ChildOutput()
 
     def build(self) -> RevisionBuilds:
         suite_builds = {}
-        error = ""
+        error = None
         try:
             self._project.open()
-            for name, suite in find_suites(self._project, self._existing_suites()).items():
+            suites = find_suites(self._project, self._existing_suites())
+            discovery_output = self._take_output()
+            for name, suite in suites.items():
                 assert isinstance(suite, SnapshotSuite), "others have no old revision"
-                suite_builds[name] = self._build_suite(suite)
+                suite_builds[name] = self._build_suite(suite, discovery_output)
             self._project.close()
         except UserError as failure:
-            error = str(failure)
+            error = Failure(str(failure), self._take_output())
 
         self._redirect.note_changed_data()
         if any(builds.snapshots for builds in suite_builds.values()):
             self._redirect.note_if_all_borrowed(self._project.settings.golden)
         if self._redirect.faults:
-            error = self._redirect.faults[0]
+            error = Failure(self._redirect.faults[0])
         return RevisionBuilds(
             label=self._request.label,
             suites=suite_builds,
             borrowed_modules=sorted(self._redirect.borrowed),
             error=error,
         )
+
+    def _take_output(self) -> str:
+        # Only this process knows the secrets in the old configs.
+        return self._project.secrets.scrub(self._output.take())
 
     def _existing_suites(self) -> list[SuiteSettings]:
         """Leave out the modules that did not exist yet. All their cases are new."""
@@ -106,19 +116,22 @@ class _RevisionBuilder:
             return False
 
         places = getattr(module, "__path__", None) or [getattr(module, "__file__", None) or ""]
-        if not any(Path(place).is_relative_to(self._request.old_checkout) for place in places):
+        if not any(self._redirect.is_in_checkout(Path(place)) for place in places):
             self._redirect.faults.append(
                 f"{name} is not in this repository, so it would be compared with itself"
             )
         return True
 
-    def _build_suite(self, suite: SnapshotSuite[SuiteSettings]) -> SuiteBuilds:
+    def _build_suite(
+        self, suite: SnapshotSuite[SuiteSettings], discovery_output: str
+    ) -> SuiteBuilds:
         cases = list(suite.cases)
         builds = SuiteBuilds(
             cases=cases,
-            discovery_error="; ".join(suite.found.errors),
             not_found=set(map(case_name_of, suite.store.others_than(cases))),
         )
+        if suite.found.errors:
+            builds.discovery_error = Failure("; ".join(suite.found.errors), discovery_output)
         wanted = self._request.wanted
         for case in cases:
             if wanted is None or (suite.name, case) in wanted:
@@ -135,10 +148,8 @@ class _RevisionBuilder:
         except BaseException as error:
             reason = skip_reason(error, suite.skip_entries, case)
             if reason is None:
-                builds.errors[case] = self._project.secrets.scrub(format_exception(error))
+                message = self._project.secrets.scrub(format_exception(error))
+                builds.errors[case] = Failure(message, self._take_output())
             else:
                 builds.skips[case] = reason
-
-
-if __name__ == "__main__":
-    main(*sys.argv[1:])
+        self._output.take()  # The next case's error must not show what this one printed.

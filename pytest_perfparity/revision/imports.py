@@ -15,6 +15,7 @@ from importlib.util import spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
+from pytest_perfparity.revision.fallbacks import find_replaced_module
 from pytest_perfparity.revision.leaks import LeakDetector
 from pytest_perfparity.revision.tree_map import TreeMap
 
@@ -49,6 +50,9 @@ class ImportRedirect(MetaPathFinder):
         """Return a project file's place in the checkout. Any other path is returned as it is."""
         return self._trees.to_checkout(path)
 
+    def is_in_checkout(self, path: Path) -> bool:
+        return self._trees.is_in_checkout(path)
+
     def note_changed_data(self) -> None:
         """Add a fault for each changed file read from the working tree. Call it after building."""
         self._detector.check_data_files()
@@ -60,28 +64,45 @@ class ImportRedirect(MetaPathFinder):
     def find_spec(
         self, fullname: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        is_top_level = path is None
         spec = self._ask_other_finders(fullname, path, target)
         if spec is not None and not self._is_in_worktree(spec):
-            # The module comes from the checkout already, or is not part of the project.
-            if is_top_level:
-                self._detector.check_installed_copy(spec)
-            return spec
+            return self._unless_fallback(spec, path)
 
         # Either an editable install pointed at the working tree, or the module was not found.
         current = spec or self._find_in_worktree(fullname, path)
         if current is None or not self._is_in_worktree(current):
             return None
 
-        old = self._at_same_place_in_checkout(current)
-        if old is None and is_top_level:
-            old = self._trees.find_in_source_folders(fullname)
+        old = self._old_version_of(current)
         if old is not None:
             return old
-        if self._is_or_contains_hook_module(fullname):
-            return self._borrow(current)
         # Returning None would let the next finder load the module from the working tree.
         raise ModuleNotFoundError(f"No module named {fullname!r} at that revision", name=fullname)
+
+    def _unless_fallback(self, spec: ModuleSpec, path: Sequence[str] | None) -> ModuleSpec:
+        """Accept a module from outside the working tree, unless it replaces one of the project."""
+        current = find_replaced_module(spec, path, self._trees)
+        if current is None:
+            # The module comes from the checkout already, or is not part of the project.
+            if path is None:
+                self._detector.check_installed_copy(spec)
+            return spec
+
+        old = self._old_version_of(current)
+        if old is not None:
+            return old
+        # An ImportError would not do, because the old code may catch it or a `skip` may match it.
+        self._detector.add_fallback(current)
+        return spec
+
+    def _old_version_of(self, current: ModuleSpec) -> ModuleSpec | None:
+        old = self._at_same_place_in_checkout(current)
+        is_top_level = "." not in current.name
+        if old is None and is_top_level:
+            old = self._trees.find_in_source_folders(current.name)
+        if old is None and self._is_or_contains_hook_module(current.name):
+            return self._borrow(current)
+        return old
 
     def _redirect_subprocesses(self) -> None:
         """Point PYTHONPATH at the checkout, since a builder may start another Python process."""

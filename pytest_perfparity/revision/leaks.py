@@ -42,6 +42,15 @@ class LeakDetector:
                 "install the project with `pip install -e`, or add its folder to `pythonpath`"
             )
 
+    def add_fallback(self, current: ModuleSpec) -> None:
+        """Record that another copy was loaded for this module, which the revision does not have."""
+        file = self._trees.label(Path(current.origin or ""))
+        self.leaks.append(
+            f"git has no {file} there, so {current.name} would load from an installed copy; "
+            "compare with a revision that has it, generate it in `setup`, "
+            "or move it out of the repository to use it on both sides"
+        )
+
     def check_data_files(self) -> None:
         """Record a leak for each file that was read from the working tree and has changed."""
         for path in self._opened_paths():

@@ -90,6 +90,19 @@ def test_a_revision_that_fails_to_load_is_an_error_for_every_case(project, old_s
     assert message in run.out
 
 
+@pytest.mark.parametrize("failure", ["raise SystemExit(1)", "os._exit(1)"])
+def test_what_a_failing_old_builder_printed_is_shown(project, failure):
+    code = f"""
+        os.system("echo tp=3 does not divide 32 heads")
+        {failure}
+    """
+    project.recipes().start_b200_with(code).commit()
+
+    run = project.recipes().update(LEGACY_REF, "-s")
+
+    run.assert_exit(1, "tp=3 does not divide 32 heads")
+
+
 def test_a_revision_with_nothing_to_compare_is_a_problem(project):
     project.commit()
     run = project.recipes().update(LEGACY_REF)
@@ -130,7 +143,14 @@ def test_the_error_for_an_unknown_revision_says_how_to_fetch_it(project, monkeyp
     shallow_clone.assert_exit(4, "git fetch --unshallow")
 
 
-def test_nothing_is_left_behind_even_after_ctrl_c(project, tmp_path):
+@pytest.mark.parametrize(
+    ("number", "arguments", "exit_code"),
+    [
+        pytest.param(signal.SIGINT, [], pytest.ExitCode.INTERRUPTED, id="Ctrl-C"),
+        pytest.param(signal.SIGTERM, ["-p", "xdist.plugin", "-n1"], -signal.SIGTERM, id="SIGTERM"),
+    ],
+)
+def test_nothing_is_left_behind_after_a_signal(project, tmp_path, number, arguments, exit_code):
     started = tmp_path / "started"
     temporary_folder = tmp_path / "temporary"
     temporary_folder.mkdir()
@@ -143,7 +163,7 @@ def test_nothing_is_left_behind_even_after_ctrl_c(project, tmp_path):
     files_before = set(project.root.rglob("*"))
 
     process = subprocess.Popen(
-        [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", LEGACY_REF],
+        [sys.executable, "-m", "pytest", "-p", "no:cacheprovider", LEGACY_REF, *arguments],
         env=os.environ | {"TMPDIR": str(temporary_folder)},
         stdout=subprocess.DEVNULL,
         # If these tests run as a background job, the child would otherwise ignore SIGINT.
@@ -151,8 +171,8 @@ def test_nothing_is_left_behind_even_after_ctrl_c(project, tmp_path):
     )
     while process.poll() is None and not started.exists():
         time.sleep(0.02)
-    process.send_signal(signal.SIGINT)
+    process.send_signal(number)
 
-    assert process.wait(timeout=30) == pytest.ExitCode.INTERRUPTED
+    assert process.wait(timeout=30) == exit_code
     assert set(project.root.rglob("*")) == files_before
     assert list(temporary_folder.iterdir()) == []
