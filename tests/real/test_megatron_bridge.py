@@ -1,4 +1,4 @@
-"""The gate on Megatron-Bridge's real recipes. `make real` runs these, in an environment of its own."""
+"""The gate on Megatron-Bridge's real recipes. `make real` runs these in its own environment."""
 
 import json
 import os
@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from harness import Run
 
 EXAMPLE = Path(__file__).parents[2] / "examples/megatron_bridge"
 
@@ -19,68 +20,68 @@ def pytest_collection_finish():
 """
 
 
-def gate(folder, *arguments, seed):
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        "--perfparity-only",
-        "--perfparity-report=report.json",
-    ]
-    environment = {
-        name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")
-    }
-    environment |= {"PYTHONHASHSEED": str(seed), "HF_HUB_OFFLINE": "1"}
-    done = subprocess.run(
-        [*command, "-Wignore", *arguments], cwd=folder, env=environment, check=False
-    )
-    return done.returncode, json.loads((folder / "report.json").read_text())
+def gate(folder, *arguments, hash_seed):
+    """Run the gate in a subprocess. Its output is left for pytest to capture."""
+    command = [sys.executable, "-m", "pytest", "-q", "-Wignore", "--perfparity-only"]
+    command += ["--perfparity-report=report.json", *arguments]
+
+    environment = {}
+    for name, value in os.environ.items():
+        if not name.startswith("GITHUB_"):
+            environment[name] = value
+    environment["PYTHONHASHSEED"] = str(hash_seed)
+    environment["HF_HUB_OFFLINE"] = "1"
+
+    done = subprocess.run(command, cwd=folder, env=environment, check=False)
+    report = json.loads((folder / "report.json").read_text())
+    return Run(done.returncode, out="", report=report)
 
 
-def cases(report, suite, check, status):
-    return {
-        r["case"]
-        for r in report["results"]
-        if (r["suite"], r["check"], r["status"]) == (suite, check, status)
-    }
+def cases(run, suite, check, status):
+    return {result["case"] for result in run.results(check, status) if result["suite"] == suite}
 
 
 @pytest.fixture(scope="module")
 def recorded(tmp_path_factory):
+    """Return a copy of the example with its goldens written, and the run that wrote them."""
     folder = shutil.copytree(EXAMPLE, tmp_path_factory.mktemp("recorded") / "example")
-    code, report = gate(folder, "--update-golden", "-k", "golden", seed=1)
-    assert code == 0
-    return folder, report
+    update = gate(folder, "--update-golden", "-k", "golden", hash_seed=1)
+    assert update.code == 0
+    return folder, update
 
 
-def test_goldens_hold_in_another_folder_under_another_hash_seed(recorded, tmp_path):
-    folder, update = recorded
-    code, report = gate(shutil.copytree(folder, tmp_path / "elsewhere"), seed=2)
-    assert code == 0
+@pytest.fixture
+def folder(recorded, tmp_path):
+    """Return a private copy of the recorded example."""
+    recorded_folder, _ = recorded
+    return shutil.copytree(recorded_folder, tmp_path / "elsewhere")
+
+
+def test_goldens_hold_in_another_folder_under_another_hash_seed(recorded, folder):
+    _, update = recorded
+    run = gate(folder, hash_seed=2)
+    assert run.code == 0
     for suite, at_least in (("perf", 430), ("calculator", 390)):
-        assert cases(report, suite, "golden", "passed") == cases(update, suite, "golden", "updated")
-        assert len(cases(report, suite, "golden", "passed")) >= at_least
-    assert len(cases(report, "calculator", "reference", "passed")) >= 360
-    assert len(cases(report, "calculator", "layout", "passed")) >= 400
+        passed = cases(run, suite, "golden", "passed")
+        assert passed == cases(update, suite, "golden", "updated")
+        assert len(passed) >= at_least
+    assert len(cases(run, "calculator", "reference", "passed")) >= 360
+    assert len(cases(run, "calculator", "layout", "passed")) >= 400
 
 
-def test_tokens_counted_once_for_each_chunk_break_the_layout_law(recorded, tmp_path):
-    folder = shutil.copytree(recorded[0], tmp_path / "broken")
+def test_tokens_counted_once_for_each_chunk_break_the_layout_law(folder):
     hooks = folder / "bridge_hooks.py"
     hooks.write_text(hooks.read_text().replace("vp_stage=chunk", "vp_stage=None"))
-    code, report = gate(
-        folder,
-        "perfparity.toml::calculator::llama3_8b_pretrain_8gpu_h100_bf16_config::layout",
-        seed=3,
-    )
-    assert code == 1 and "under pp=2 vpp=2 it is x2" in report["results"][0]["message"]
+    check = "perfparity.toml::calculator::llama3_8b_pretrain_8gpu_h100_bf16_config::layout"
+    run = gate(folder, check, hash_seed=3)
+    assert run.code == 1
+    assert "under pp=2 vpp=2 it is x2" in run.result("layout")["message"]
 
 
-def test_one_flipped_default_is_one_cause(recorded, tmp_path):
-    folder = shutil.copytree(recorded[0], tmp_path / "flipped")
+def test_one_flipped_default_is_one_cause(folder):
     (folder / "conftest.py").write_text(FLIP_A_DEFAULT)
-    code, report = gate(folder, "-k", "golden and not calculator", seed=3)
-    [cause] = report["causes"]
-    assert (code, cause["path"]) == (1, "rng.inference_rng_tracker")
+    run = gate(folder, "-k", "golden and not calculator", hash_seed=3)
+    assert run.code == 1
+    [cause] = run.report["causes"]
+    assert cause["path"] == "rng.inference_rng_tracker"
     assert len(cause["cases"]) >= 430
