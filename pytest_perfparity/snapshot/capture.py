@@ -1,6 +1,6 @@
 """Captures a config as a plain tree, the same in every process, checkout and Python version."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,9 +10,9 @@ from pytest_perfparity.core.secrets import Secrets
 from pytest_perfparity.snapshot import tree as trees
 from pytest_perfparity.snapshot.capture_cache import CaptureCache
 from pytest_perfparity.snapshot.converters import Converters
+from pytest_perfparity.snapshot.format_2 import Format2Walk
 from pytest_perfparity.snapshot.portable import PortableText
 from pytest_perfparity.snapshot.tree import Tree
-from pytest_perfparity.snapshot.walk import ConfigWalk
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,17 +30,18 @@ class Snapshot:
         """Whether there is nothing to compare.
 
         That is the case if the config is only the name of a class or function, if it has no
-        fields, or if `ignore` matched all of them.
+        fields, or if `ignore` matched all of them. Environment variables alone do not count.
         """
-        if self.tree is None:
+        config, _ = trees.split_environ(self.tree)
+        if config is None:
             return True
-        if type(self.tree) is str and self.tree.startswith(("<class ", "<function ")):
+        if type(config) is str and config.startswith(("<class ", "<function ")):
             return True
         if self.ignored:
-            return not trees.has_values(self.tree)
-        if type(self.tree) is dict:
-            return self.tree.keys() <= {trees.CLASS}
-        return bool(self.tree == [])
+            return not trees.has_values(config)
+        if type(config) is dict:
+            return config.keys() <= {trees.CLASS}
+        return bool(config == [])
 
 
 class Capturer:
@@ -53,14 +54,17 @@ class Capturer:
         self._portable = PortableText(root, secrets)
         self._cache = CaptureCache()
 
-    def capture(self, config: Any) -> Snapshot:
-        """Return a snapshot of the config, or raise UserError if a value cannot be captured."""
+    def capture(self, config: Any, environ: Mapping[str, str | None] | None = None) -> Snapshot:
+        """Return a snapshot of the config, or raise UserError if a value cannot be captured.
+
+        `environ` has the variables that the builder wrote, with None for those that it deleted.
+        """
         secrets_changed = self._portable.refresh_secrets()
         if secrets_changed or self._cache.is_full:
             self._cache.clear()
 
-        walk = ConfigWalk(self.secrets, self._converters, self._portable, self._cache)
-        tree = walk.capture(config, self.ignore)
+        walk = Format2Walk(self.secrets, self._converters, self._portable, self._cache)
+        tree = walk.capture_build(config, environ, self.ignore)
         return Snapshot(
             tree=tree,
             redacted=frozenset(map(format_path, walk.redacted_paths)),

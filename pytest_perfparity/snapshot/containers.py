@@ -1,6 +1,6 @@
 """Converters for containers and for subclasses of scalars, which may also carry attributes."""
 
-from collections import UserDict, defaultdict, deque
+from collections import OrderedDict, UserDict, defaultdict, deque
 from collections.abc import ItemsView, KeysView, Mapping, ValuesView
 from functools import partial
 from typing import Any
@@ -17,6 +17,8 @@ def container_converter(cls: type) -> Converter | None:
         return partial(_convert_namedtuple, shape)
     if issubclass(cls, defaultdict):
         return partial(_convert_defaultdict, shape)
+    if issubclass(cls, OrderedDict):
+        return partial(_convert_ordered_dict, shape)
     if issubclass(cls, dict):
         return partial(_convert_dict, shape)
     if issubclass(cls, Mapping):
@@ -50,6 +52,13 @@ def _convert_defaultdict(shape: ObjectShape, value: defaultdict[Any, Any]) -> Re
 def _convert_dict(shape: ObjectShape, value: dict[Any, Any]) -> Record:
     # `dict.items` gives what is really stored, even if the subclass overrides `items`.
     return Record(shape.class_name, shape.attributes(value), entries=dict(dict.items(value)))
+
+
+def _convert_ordered_dict(shape: ObjectShape, value: OrderedDict[Any, Any]) -> Record:
+    record = _convert_dict(shape, value)
+    # The dict underneath does not follow `move_to_end`.
+    record.key_order = list(OrderedDict.keys(value))
+    return record
 
 
 def _convert_mapping(shape: ObjectShape, value: Mapping[Any, Any]) -> Record:

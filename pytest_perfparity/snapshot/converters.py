@@ -1,7 +1,8 @@
 """Chooses, for each class, the converter that turns its values into an Atom or a Record."""
 
 import enum
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from types import FunctionType
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -11,7 +12,7 @@ from pytest_perfparity.snapshot.forms import Atom, Converter, Record
 from pytest_perfparity.snapshot.functions import FunctionConverter
 from pytest_perfparity.snapshot.libraries import LIBRARY_CONVERTERS
 from pytest_perfparity.snapshot.naming import is_standard, qualified_name
-from pytest_perfparity.snapshot.objects import ObjectShape
+from pytest_perfparity.snapshot.objects import ObjectShape, private_readers
 from pytest_perfparity.snapshot.standard import STANDARD_CONVERTERS
 from pytest_perfparity.snapshot.stubs import StubModule, StubType, is_stub
 
@@ -57,13 +58,31 @@ class Converters:
             return _convert_stub
         if issubclass(cls, enum.Enum):
             return _convert_enum_member
-        for base in cls.__mro__:
-            name = qualified_name(base)
-            if name in LIBRARY_CONVERTERS:
-                return LIBRARY_CONVERTERS[name]
-            if name in STANDARD_CONVERTERS:
-                return STANDARD_CONVERTERS[name]
-        return container_converter(cls) or ObjectShape(cls).convert
+
+        converter = _instance_converter(cls)
+        private = private_readers(cls)
+        if private and not issubclass(cls, type):
+            return partial(_convert_with_private, converter, private)
+        return converter
+
+
+def _instance_converter(cls: type) -> Converter:
+    for base in cls.__mro__:
+        name = qualified_name(base)
+        if name in LIBRARY_CONVERTERS:
+            return LIBRARY_CONVERTERS[name]
+        if name in STANDARD_CONVERTERS:
+            return STANDARD_CONVERTERS[name]
+    return container_converter(cls) or ObjectShape(cls).convert
+
+
+def _convert_with_private(
+    converter: Converter, private: Mapping[str, Callable[[], Any]], value: Any
+) -> Any:
+    form = converter(value)
+    if type(form) is Record:
+        form.private = private
+    return form
 
 
 def _convert_registered(value: Any, to_plain: Converter) -> Record:

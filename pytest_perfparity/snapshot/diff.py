@@ -10,6 +10,7 @@ from pytest_perfparity.core.results import ABSENT, Difference
 from pytest_perfparity.core.secrets import REDACTED
 from pytest_perfparity.snapshot import tree as trees
 from pytest_perfparity.snapshot.identity import replaced_keys
+from pytest_perfparity.snapshot.ordering import order_difference, set_order
 from pytest_perfparity.snapshot.tree import Tree
 
 # Aligning two lists takes quadratic time, so longer lists are compared index by index.
@@ -63,16 +64,28 @@ def differences(
     expected: Tree, actual: Tree, tolerances: Tolerances | None = None
 ) -> tuple[Difference, ...]:
     """Return every difference between two trees, in the order in which a golden lists them."""
-    return tuple(_compare(expected, actual, (), tolerances or Tolerances()))
+    tolerances = tolerances or Tolerances()
+    old_config, old_environ = trees.split_environ(expected)
+    new_config, new_environ = trees.split_environ(actual)
+    found = list(_compare(old_config, new_config, (), tolerances))
+    if old_environ or new_environ:
+        found.extend(_compare(old_environ, new_environ, (trees.ENVIRON,), tolerances))
+    return tuple(found)
 
 
 def _compare(old: Tree, new: Tree, path: TreePath, tolerances: Tolerances) -> Iterator[Difference]:
     if old is new:
         return
-    if comparable_by_key(old, new):
+    mappings = as_mappings(old, new)
+    if mappings:
+        old = trees.merge_private(mappings[0])
+        new = trees.merge_private(mappings[1])
         removed_keys = old.keys() - new.keys()
         for key in trees.sorted_keys([*replaced_keys(old, new), *removed_keys]):
             child_path = trees.child_path(path, key)
+            if key == trees.ORDER:
+                yield from order_difference(old, new, child_path)
+                continue
             yield from _compare(old.get(key, ABSENT), new.get(key, ABSENT), child_path, tolerances)
     elif type(old) is list and type(new) is list:
         for index, old_item, new_item in paired_items(old, new):
@@ -89,16 +102,25 @@ def _difference(path: TreePath, old: Tree, new: Tree) -> Difference:
     return Difference(format_path(path), trees.to_json(old), trees.to_json(new))
 
 
-def comparable_by_key(old: Tree, new: Tree) -> bool:
-    """Return whether both trees are mappings that can be compared key by key.
+def as_mappings(old: Tree, new: Tree) -> tuple[Tree, Tree] | None:
+    """Return both trees as mappings to compare key by key, or None if that cannot be done.
 
     Sets cannot, because their members have no path. Nor can a tuple be compared with a mapping.
     """
+    if type(old) is not dict and type(new) is not dict:
+        return None
+    if type(old) is str or type(new) is str:
+        # The name of a class is wrapped only while the class has private values.
+        old = trees.wrap(old)
+        new = trees.wrap(new)
     if type(old) is not dict or type(new) is not dict:
-        return False
+        return None
     if trees.is_set(old) or trees.is_set(new):
-        return False
-    return all((key in old) == (key in new) for key in trees.TRANSPARENT_KEYS)
+        return None
+    for key in trees.TRANSPARENT_KEYS:
+        if (key in old) != (key in new):
+            return None
+    return old, new
 
 
 def _is_same_leaf(old: Tree, new: Tree, tolerances: Tolerances, path: TreePath) -> bool:
@@ -172,6 +194,14 @@ def drop_ignored(tree: Tree, ignore: PathGlobs) -> Tree:
     """Return the tree as it would have been captured with these `ignore` globs."""
     if not ignore.alive:
         return tree
+    config, environ = trees.split_environ(tree)
+    kept_environ = _drop_ignored(environ, ignore.child(trees.ENVIRON))
+    return trees.join_environ(_drop_ignored(config, ignore), kept_environ)
+
+
+def _drop_ignored(tree: Tree, ignore: PathGlobs) -> Tree:
+    if not ignore.alive:
+        return tree
     if type(tree) is list:
         return _drop_ignored_items(tree, ignore)
     if type(tree) is dict:
@@ -186,19 +216,27 @@ def _drop_ignored_items(items: list[Tree], ignore: PathGlobs) -> Tree:
         if child_ignore.matched:
             kept.append(trees.IGNORED)
         else:
-            kept.append(drop_ignored(item, child_ignore))
+            kept.append(_drop_ignored(item, child_ignore))
     return kept
 
 
 def _drop_ignored_entries(tree: Tree, ignore: PathGlobs) -> Tree:
     kept = {}
     for key, value in tree.items():
-        if key not in trees.TRANSPARENT_KEYS:
+        if key == trees.PRIVATE:
+            private = _drop_ignored(value, ignore)
+            if private:
+                kept[key] = private
+        elif key not in trees.TRANSPARENT_KEYS:
             child_ignore = ignore.child(trees.segment_of(key))
             if not child_ignore.matched:
-                kept[key] = drop_ignored(value, child_ignore)
+                kept[key] = _drop_ignored(value, child_ignore)
         elif trees.is_set(tree):
             kept[key] = value  # The members of a set have no path for a glob to match.
         else:
-            kept[key] = drop_ignored(value, ignore)
-    return kept
+            kept[key] = _drop_ignored(value, ignore)
+
+    order = trees.entry_order(tree)
+    if order is not None and trees.ORDER in kept:
+        set_order(kept, order)
+    return trees.unwrap(kept)

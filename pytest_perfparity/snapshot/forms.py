@@ -31,6 +31,12 @@ class Record:
     ordered: bool = True
     #: The single value that the instance stands for. It is in a tuple because it may be None.
     scalar: tuple[Any] | None = None
+    #: The keys of `entries` in order, if their order matters.
+    key_order: list[Any] | None = None
+    #: The private values in the body of the class, each as a function that reads it.
+    private: Mapping[str, Callable[[], Any]] | None = None
+    #: If set, the record is captured as this atom, with only its private values beside it.
+    atom: Atom | None = None
 
 
 #: Returns an Atom, a Record, or any other value to capture instead of the given one.

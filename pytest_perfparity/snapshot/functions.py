@@ -48,7 +48,7 @@ class FunctionConverter:
         code = function.__code__
         if code.co_name == "<lambda>":
             node = _find_lambda(self._function_nodes(function), code)
-            return _normalized_source(node)
+            return normalized_source(node)
 
         module = str(function.__globals__.get("__name__"))
         name = f"{module}.{code.co_qualname}"
@@ -87,7 +87,7 @@ def _body_text(node: _Definition) -> str:
     statements = node.body
     if ast.get_docstring(node) is not None:
         statements = statements[1:]
-    body = "; ".join(map(_normalized_source, statements))
+    body = "; ".join(map(normalized_source, statements))
     if len(body) <= _MAX_BODY_LENGTH:
         return body
     digest = hashlib.sha256(body.encode()).hexdigest()
@@ -144,7 +144,7 @@ def _fingerprint(code: CodeType) -> str:
     return repr((code.co_code, code.co_consts, code.co_varnames, code.co_names))
 
 
-def _normalized_source(node: ast.AST) -> str:
+def normalized_source(node: ast.AST) -> str:
     """Return source that depends on neither the layout of the code nor the version of Python."""
     without_f_strings = _FStringsToFormatCalls().visit(copy.deepcopy(node))
     return ast.unparse(without_f_strings).replace("lambda :", "lambda:")

@@ -17,6 +17,13 @@ _NAMES_IN_GOLDENS = {
     "pytest_perfparity.training.workload.Lora": "pytest_perfparity.workload.spec.Lora",
 }
 
+# The private values in these packages' classes are their own machinery, never a user's settings.
+_LIBRARIES = frozenset(
+    {"attr", "attrs", "fiddle", "ml_collections", "omegaconf", "pydantic", "pydantic_core"}
+    | {"pydantic_settings", "typing_extensions", "yaml", "ruamel", "tomlkit"}
+    | {"flax", "jax", "numpy", "torch", "huggingface_hub", "tokenizers", "transformers"}
+)
+
 
 def qualified_name(value: Any) -> str:
     """Return the dotted name under which a class or function appears in goldens."""
@@ -47,6 +54,12 @@ def is_standard(module: str) -> bool:
     """Return whether this module is part of Python's standard library."""
     package, _, _ = module.partition(".")
     return package in sys.stdlib_module_names
+
+
+def is_library(module: str) -> bool:
+    """Return whether this module is in the standard library, or in one that configs are made of."""
+    package, _, _ = module.partition(".")
+    return package in _LIBRARIES or is_standard(module)
 
 
 def is_importable(value: Any) -> bool:

@@ -1,13 +1,16 @@
 """The state of an ordinary object: every attribute that can be read from it, declared or not."""
 
+import contextlib
 import dataclasses
 import functools
 import struct
+from collections.abc import Callable
 from types import FunctionType, MemberDescriptorType
 from typing import Any
 
 from pytest_perfparity.snapshot.forms import Atom, NoStableForm, Record
 from pytest_perfparity.snapshot.naming import is_importable, is_standard, qualified_name
+from pytest_perfparity.snapshot.private_values import private_members, private_settings
 
 # Libraries keep caches and bookkeeping in these attributes, which differ between equal configs.
 _BOOKKEEPING = frozenset(
@@ -88,6 +91,24 @@ def own_public_attributes(value: Any) -> dict[str, Any]:
     return {name: member for name, member in own.items() if not name.startswith("_")}
 
 
+def private_readers(cls: type) -> dict[str, Callable[[], Any]]:
+    """Return a function to read each private setting in the body of the class and of its bases."""
+    field_names = {field.name for field in _dataclass_fields(cls)}
+    members = {}
+    for name, member in private_members(cls).items():
+        # A lazy proxy may raise at the mere question of what it is.
+        with contextlib.suppress(Exception):
+            is_value = not _is_method_or_property(name, member) and type(member) is not cls
+            if is_value and name not in field_names:
+                members[name] = member
+
+    readers = private_settings(cls, members)
+    for name in readers:
+        if _is_nested_class(name, members[name]):
+            readers[name] = functools.partial(_class_with_defaults, members[name])
+    return readers
+
+
 def has_hidden_state(cls: type, slots: int) -> bool:
     """Return whether instances keep state that Python cannot see, as a lock or a file does.
 
@@ -136,9 +157,12 @@ def _class_with_defaults(cls: type) -> Atom | Record:
             defaults[field.name] = field.default
 
     class_name = Atom("class", qualified_name(cls))
-    if not defaults:
-        return class_name
-    return Record("type", {"__name__": class_name, **defaults})
+    private = private_readers(cls)
+    if defaults:
+        return Record("type", {"__name__": class_name, **defaults}, private=private)
+    if private:
+        return Record("type", private=private, atom=class_name)
+    return class_name
 
 
 def _class_attributes(cls: type) -> dict[str, Any]:
