@@ -3,15 +3,16 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Protocol
 
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.table import is_number
 from pytest_perfparity.core.wording import shorten
 from pytest_perfparity.engine.project import Project
+from pytest_perfparity.engine.suite_settings import CommonSettings
 from pytest_perfparity.snapshot.diff import Tolerances
 from pytest_perfparity.suites.flops.case import FlopCase
-from pytest_perfparity.suites.flops.settings import FlopSettings
+from pytest_perfparity.training.conventions import Convention
 from pytest_perfparity.training.devices import Devices
 from pytest_perfparity.training.workload import Workload
 
@@ -47,13 +48,29 @@ class Calculator:
         return flops
 
 
+class CheckSettings(Protocol):
+    """The part of `FlopSettings` that the checks read.
+
+    The settings import the checks to learn their names, so the checks cannot import the settings.
+    """
+
+    @property
+    def common(self) -> CommonSettings: ...
+
+    @property
+    def convention(self) -> Convention | None: ...
+
+    @property
+    def reference_tolerance(self) -> float: ...
+
+
 @dataclass(frozen=True)
 class FlopContext:
     """Everything that a check of one case may use."""
 
     calculator: Calculator
     workload: Workload
-    settings: FlopSettings
+    settings: CheckSettings
     devices: Devices
 
     def tolerance_of(self, output: str, *, at_least: float) -> float:

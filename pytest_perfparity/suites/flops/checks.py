@@ -47,3 +47,4 @@ LAWS = (
     WorkloadCheck("sensitivity", laws.check_sensitivity),
     WorkloadCheck("lora", laws.check_lora, applies=_uses_lora),
 )
+LAW_NAMES = tuple(law.name for law in LAWS)

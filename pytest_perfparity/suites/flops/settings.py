@@ -15,6 +15,7 @@ from pytest_perfparity.engine.suite_settings import (
     read_hook,
 )
 from pytest_perfparity.frameworks.conventions import CONVENTIONS
+from pytest_perfparity.suites.flops.checks import ACCOUNTING, LAW_NAMES, REFERENCE
 from pytest_perfparity.suites.recipes.settings import RecipeSettings
 from pytest_perfparity.training.conventions import Convention, read_convention
 
@@ -28,7 +29,6 @@ KEYS = (
     "reference_tolerance",
     "laws",
 )
-LAWS = ("layout", "packing", "sensitivity", "lora")
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ class FlopSettings(SuiteSettings):
         _validate_dependent_keys(table, laws)
         return cls(
             name=name,
-            common=read_common(table, [LEGACY_CHECK, "reference", "accounting", *LAWS]),
+            common=read_common(table, [LEGACY_CHECK, REFERENCE.name, ACCOUNTING.name, *LAW_NAMES]),
             configs=table.one_or_more("configs"),
             from_recipes=_read_from_recipes(table, context),
             describe=read_hook(table, "describe"),
@@ -88,8 +88,8 @@ def _validate_source(table: Table) -> None:
 def _read_laws(table: Table) -> tuple[str, ...]:
     laws = table.texts("laws")
     for law in laws:
-        if law not in LAWS:
-            raise table.error("laws", f"unknown law {law!r}; {did_you_mean(law, LAWS)}")
+        if law not in LAW_NAMES:
+            raise table.error("laws", f"unknown law {law!r}; {did_you_mean(law, LAW_NAMES)}")
     return laws
 
 
