@@ -1,0 +1,68 @@
+"""The `health` check finds runs that broke or stopped early."""
+
+import pytest
+from measured_runs import SUITE, describe_jobs, record_baseline, write_job, write_json_result
+
+
+@pytest.mark.parametrize(
+    ("columns", "words"),
+    [
+        ({"step_time": 2, "loss": [2] * 20 + ["nan"] + [2] * 29}, "NaN at step 21"),
+        ({"step_time": 2, "loss": [2] * 40 + [""] * 10}, "vanished at step 41"),
+        ({"step_time": 2, "loss": 0}, "collapsed"),
+        ({"step_time": 2, "loss": 2, "steps": 49}, "stopped at step 49"),
+        ({"step_time": 2}, "is missing loss"),
+        ({"step_time": [2] * 48 + ["nan"] * 2, "loss": 2}, "step time is not finite"),
+        ({"step_time": [2] * 9 + [""] * 41, "loss": 2}, "stops reporting step_time"),
+        ({"step_time": 2, "loss": [2] * 5 + [0] * 45}, "exactly 0"),
+    ],
+)
+def test_an_unhealthy_run_is_still_judged_and_never_becomes_the_baseline(project, columns, words):
+    record_baseline(project, step_time=1, loss=2)
+    baseline = project.goldens()
+    write_job(project, **columns)
+
+    run = project.update("--perfparity-accept=speed")
+
+    assert words in run.result("health", "mismatched")["message"]
+    assert run.statuses("speed") == {"job": "mismatched"}
+    assert project.goldens() == baseline
+
+
+def test_an_infinite_step_time_is_unhealthy(project):
+    record_baseline(project, step_time=1)
+    write_job(project, step_time=[1] * 20 + ["inf"] + [1] * 29)
+    result = project.gate().result("health", "mismatched")
+    assert result["message"] == "the step time is infinite at step 21"
+
+
+def test_planned_steps_come_from_describe(project):
+    describe_jobs(project, {"steps": 60})
+    write_job(project, steps=50, step_time=1)
+    project.update().assert_exit(1, "step 50 of 60")
+    assert project.goldens() == {}
+
+
+@pytest.mark.parametrize(("last_step", "status"), [(49, "updated"), (48, "mismatched")])
+@pytest.mark.parametrize(
+    ("start", "line"),
+    [
+        ("step,step_time\n0,1\n30,1\n", "{step},1\n"),
+        ("", "completed step: {step}, seconds: 1.000, loss: 2.000\n"),
+    ],
+    ids=["after a run from step 0", "in MaxText's format"],
+)
+def test_a_resumed_run_that_counts_from_zero_ends_one_step_early(
+    project, start, line, last_step, status
+):
+    describe_jobs(project, {"steps": 50})
+    resumed_lines = [line.format(step=step) for step in range(20, last_step + 1)]
+    project.write("results/job.log", start + "".join(resumed_lines))
+    assert project.update().statuses("health") == {"job": status}
+
+
+def test_an_inferencex_result_with_failed_requests_is_unhealthy(project):
+    project.settings(SUITE)
+    outcome = {"status": "failed", "requested": 64, "completed": 30, "failed": 34}
+    write_json_result(project, {"tput_per_gpu": 100, "benchmark_outcome": outcome})
+    project.update().assert_exit(1, "34 requests failed")
