@@ -7,37 +7,44 @@ from pathlib import Path
 import pytest
 
 SAMPLES = sorted((Path(__file__).parent / "data").glob("format-*"))
+for_each_sample = pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
 
 
-def holds(whole, part):
-    """A later release may add keys."""
-    if isinstance(part, dict):
-        return all(key in whole and holds(whole[key], value) for key, value in part.items())
-    if isinstance(part, list):
-        return len(whole) == len(part) and all(map(holds, whole, part))
-    return whole == part
+def assert_contains(actual, stored):
+    """Assert that `actual` equals `stored`, except for keys that a later release has added."""
+    if isinstance(stored, dict):
+        for key, stored_value in stored.items():
+            assert key in actual
+            assert_contains(actual[key], stored_value)
+    elif isinstance(stored, list):
+        for actual_item, stored_item in zip(actual, stored, strict=True):
+            assert_contains(actual_item, stored_item)
+    else:
+        assert actual == stored
 
 
-@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
+@for_each_sample
 def test_stored_goldens_pass_and_an_update_leaves_them_alone(project, sample):
     shutil.copytree(sample, project.root, dirs_exist_ok=True)
-    before = project.goldens()
+    stored = project.goldens()
+    assert len(stored) == 5
+
     run = project.update(subprocess=True)
-    assert (run.code, run.report["counts"]["updated"], project.goldens()) == (0, 0, before), run
-    assert (
-        len(run.results("golden", "passed")) + len(run.results("health", "passed"))
-        == len(before)
-        == 5
-    )
+
+    assert run.code == 0, run
+    assert run.report["counts"]["updated"] == 0
+    assert project.goldens() == stored
+    passed = run.results("golden", "passed") + run.results("health", "passed")
+    assert len(passed) == len(stored)
 
 
-@pytest.mark.parametrize("sample", SAMPLES, ids=lambda sample: sample.name)
-def test_a_stored_report_is_read_whole_and_drawn(project, cli, sample):
-    assert (
-        cli("report", sample / "report.json", "-o", "again.json", "-o", "r.md", "-o", "r.html").code
-        == 1
-    )
-    assert holds(
-        json.loads(project.read("again.json")), json.loads((sample / "report.json").read_text())
-    )
-    assert all("a finding" in project.read(name) for name in ("r.md", "r.html"))
+@for_each_sample
+def test_a_stored_report_is_read_whole_and_rendered(project, cli, sample):
+    stored = sample / "report.json"
+
+    run = cli("report", stored, "-o", "again.json", "-o", "report.md", "-o", "report.html")
+
+    assert run.code == 1
+    assert_contains(json.loads(project.read("again.json")), json.loads(stored.read_text()))
+    assert "a finding" in project.read("report.md")
+    assert "a finding" in project.read("report.html")

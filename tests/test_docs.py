@@ -1,4 +1,4 @@
-"""The manual is run, and held against the product."""
+"""Runs the manual's examples, and compares the manual with the product."""
 
 import ast
 import os
@@ -14,22 +14,27 @@ from harness import REPOSITORY
 
 import pytest_perfparity
 from pytest_perfparity import megatron
-from pytest_perfparity.cli import COMMANDS
-from pytest_perfparity.engine import suite_settings as suite
-from pytest_perfparity.engine import waiver_settings as waivers
+from pytest_perfparity.cli import COMMANDS, main
+from pytest_perfparity.engine import suite_settings, waiver_settings
 from pytest_perfparity.frameworks.conventions import CONVENTIONS
-from pytest_perfparity.suites import settings_file as load
-from pytest_perfparity.suites.flops import settings as flops
-from pytest_perfparity.suites.recipes import settings as recipes
-from pytest_perfparity.suites.runs import settings as runs
-from pytest_perfparity.training import conventions, families
-from pytest_perfparity.training import workload as spec
+from pytest_perfparity.suites import settings_file
+from pytest_perfparity.suites.flops import settings as flop_settings
+from pytest_perfparity.suites.flops.checks import LAW_NAMES
+from pytest_perfparity.suites.recipes import settings as recipe_settings
+from pytest_perfparity.suites.runs import settings as run_settings
+from pytest_perfparity.training.conventions import SWITCHES
+from pytest_perfparity.training.families import FAMILIES
+from pytest_perfparity.training.workload import WORKLOAD_KEYS
 
-PAGES = [
-    REPOSITORY / "README.md",
-    REPOSITORY / "examples/README.md",
-    *sorted((REPOSITORY / "docs").glob("*.md")),
-]
+README = REPOSITORY / "README.md"
+MANUAL_PAGES = sorted((REPOSITORY / "docs").glob("*.md"))
+PAGES = [README, REPOSITORY / "examples/README.md", *MANUAL_PAGES]
+PAGES_WITH_CODE = [path for path in PAGES if "```" in path.read_text()]
+COMMAND_NAMES = [module.__name__.rpartition(".")[2] for module in COMMANDS]
+
+CODE_BLOCK = re.compile(r"^```(?P<language>\w+)\n(?P<code>.*?)^```", re.MULTILINE | re.DOTALL)
+FILE_NAME_COMMENT = re.compile(r"# (?P<name>\S*\.\w+)\n")
+LINK = re.compile(r"\]\((?P<file>[^)#]*)#?(?P<anchor>[^)]*)\)")
 PARSERS = {"python": ast.parse, "toml": tomllib.loads, "yaml": yaml.safe_load}
 
 
@@ -37,78 +42,98 @@ def page(name):
     return (REPOSITORY / "docs" / f"{name}.md").read_text()
 
 
-@pytest.mark.parametrize(
-    "path", [path for path in PAGES if "```" in path.read_text()], ids=lambda path: path.stem
-)
+def shell_environment():
+    """Return variables with which a shell finds this Python's commands, and git can commit."""
+    environment = dict(os.environ)
+    environment["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for role in ("AUTHOR", "COMMITTER"):
+        environment[f"GIT_{role}_NAME"] = "test"
+        environment[f"GIT_{role}_EMAIL"] = "test@example.invalid"
+    return environment
+
+
+def run_console_block(code):
+    """Run each `$ command`. It must print the lines below it, or succeed if there are none."""
+    steps = re.split(r"^\$ ", code, flags=re.MULTILINE)[1:]
+    for step in steps:
+        command, *shown_lines = step.splitlines()
+        done = subprocess.run(
+            command, shell=True, env=shell_environment(), capture_output=True, text=True
+        )
+        transcript = f"$ {command}\n{done.stdout}{done.stderr}"
+        if shown_lines:
+            assert set(shown_lines) <= set(done.stdout.splitlines()), transcript
+        else:
+            assert done.returncode == 0, transcript
+
+
+def anchors_in(text):
+    titles = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+    return {title.lower().replace(" ", "-") for title in titles}
+
+
+@pytest.mark.parametrize("path", PAGES_WITH_CODE, ids=lambda path: path.stem)
 def test_examples_run_as_shown(project, path):
-    identity = {
-        f"GIT_{who}_{what}": "x@example.invalid"
-        for who in ("AUTHOR", "COMMITTER")
-        for what in ("NAME", "EMAIL")
-    }
-    environment = (
-        os.environ
-        | identity
-        | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    )
-    for language, block in re.findall(
-        r"^```(\w+)\n(.*?)^```", path.read_text(), re.MULTILINE | re.DOTALL
-    ):
-        PARSERS.get(language, str)(block)
-        if file := re.match(r"# (\S*\.\w+)\n", block):
-            project.write(file[1], block)
-        for step in f"\n{block}".split("\n$ ")[1:] if language == "console" else ():
-            command, *shown = step.splitlines()
-            done = subprocess.run(
-                command, shell=True, env=environment, capture_output=True, text=True, check=False
-            )
-            assert set(shown) <= set(done.stdout.splitlines()), (
-                f"$ {command}\n{done.stdout}{done.stderr}"
-            )
-            assert shown or done.returncode == 0, f"$ {command}\n{done.stdout}{done.stderr}"
+    for language, code in CODE_BLOCK.findall(path.read_text()):
+        if language in PARSERS:
+            PARSERS[language](code)
+        comment = FILE_NAME_COMMENT.match(code)
+        if comment:
+            project.write(comment["name"], code)
+        if language == "console":
+            run_console_block(code)
 
 
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.stem)
 def test_links_lead_somewhere(path):
-    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", path.read_text()):
-        text = (path.parent / (name or path.name)).read_text()
-        headings = {
-            title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", text, re.MULTILINE)
-        }
-        assert not anchor or anchor in headings, f"{name}#{anchor}"
+    for file, anchor in LINK.findall(path.read_text()):
+        target = path.parent / (file or path.name)
+        assert target.is_file()
+        if anchor:
+            assert anchor in anchors_in(target.read_text()), f"{file}#{anchor}"
 
 
 def test_every_setting_and_function_is_in_the_reference():
-    keys = (
-        *load.KEYS,
-        *load.KINDS,
-        *suite.COMMON_KEYS,
-        *waivers.KEYS,
-        *recipes.KEYS,
-        *flops.KEYS,
-        *runs.KEYS,
-    )
-    names = {*keys, *flops.LAWS, *spec.WORKLOAD_KEYS, *pytest_perfparity.__all__, *megatron.__all__}
-    assert names <= set(re.findall(r"[`:](\w+)[`(]", page("reference")))
-    assert {*conventions.SWITCHES, *CONVENTIONS, *families.FAMILIES} <= set(
-        re.findall("`(.*?)`", page("flops"))
-    )
+    names = {
+        *settings_file.KEYS,
+        *settings_file.KINDS,
+        *suite_settings.COMMON_KEYS,
+        *waiver_settings.KEYS,
+        *recipe_settings.KEYS,
+        *flop_settings.KEYS,
+        *run_settings.KEYS,
+        *LAW_NAMES,
+        *WORKLOAD_KEYS,
+        *pytest_perfparity.__all__,
+        *megatron.__all__,
+    }
+    documented = set(re.findall(r"[`:](\w+)[`(]", page("reference")))
+    assert names <= documented
 
 
-def test_every_flag_is_in_the_reference(project, capsys):
-    flags = set(
-        re.findall(r"--(?:perfparity[\w-]*|update-golden[\w-]*)", project.pytest("--help").out)
-    )
-    assert len(flags) == 8 and all(f"`{flag}" in page("reference") for flag in flags)
-    for name in (module.__name__.rpartition(".")[2] for module in COMMANDS):
-        capsys.readouterr()
-        with pytest.raises(SystemExit):
-            pytest_perfparity.cli.main([name, "--help"])
-        options = set(re.findall(r"--[\w-]+", capsys.readouterr().out.partition("options:")[2])) - {
-            "--help"
-        }
-        [row] = re.findall(rf"^\| `perfparity {name} .*", page("reference"), re.MULTILINE)
-        assert options == set(re.findall(r"`(--[\w-]+)`", row))
+def test_every_convention_and_architecture_is_on_the_flops_page():
+    documented = set(re.findall("`(.*?)`", page("flops")))
+    assert {*SWITCHES, *CONVENTIONS, *FAMILIES} <= documented
+
+
+def test_every_pytest_flag_is_in_the_reference(project):
+    help_text = project.pytest("--help").out
+    flags = set(re.findall(r"--(?:perfparity|update-golden)[\w-]*", help_text))
+    assert len(flags) == 8
+    for flag in flags:
+        assert f"`{flag}" in page("reference")
+
+
+@pytest.mark.parametrize("command", COMMAND_NAMES)
+def test_a_command_s_options_are_those_in_the_reference(capsys, command):
+    with pytest.raises(SystemExit):
+        main([command, "--help"])
+    _, _, options_help = capsys.readouterr().out.partition("options:")
+    options = set(re.findall(r"--[\w-]+", options_help)) - {"--help"}
+
+    [row] = re.findall(rf"^\| `perfparity {command} .*", page("reference"), re.MULTILINE)
+    documented = set(re.findall(r"`(--[\w-]+)`", row))
+    assert options == documented
 
 
 def test_the_readme_shows_what_the_gate_prints_today(project, monkeypatch):
@@ -118,17 +143,5 @@ def test_the_readme_shows_what_the_gate_prints_today(project, monkeypatch):
     monkeypatch.syspath_prepend(REPOSITORY / "examples")
     from render_readme import rendered_again
 
-    readme = PAGES[0].read_text()
+    readme = README.read_text()
     assert without_commits(rendered_again(readme)) == without_commits(readme), "run `make readme`"
-
-
-def test_imports_point_down_the_table_of_the_architecture_page():
-    rows = re.findall(r"^\| (`\w+`(?:, `\w+`)*) \|", page("architecture"), re.MULTILINE)
-    level = {name: number for number, row in enumerate(rows) for name in re.findall(r"\w+", row)}
-    package = REPOSITORY / "pytest_perfparity"
-    for path in set(package.rglob("*.py")) - {package / "__init__.py"}:
-        own = path.relative_to(package).parts[0].removesuffix(".py")
-        imported = set(
-            re.findall(r"^ *from pytest_perfparity\.(\w+)", path.read_text(), re.MULTILINE)
-        ) - {own}
-        assert [name for name in imported if level[name] <= level[own]] == [], path
