@@ -38,7 +38,7 @@ class Recorder:
 
     @property
     def run(self) -> Run:
-        """The current run."""
+        """The current run. Code that runs for every step uses `runs[-1]`, to save the call."""
         return self.runs[-1]
 
     def start_run(self) -> Run:

@@ -48,6 +48,7 @@ def gpt_oss(hf_config: HfConfig) -> list[Layer]:
 
 
 def gemma(hf_config: HfConfig) -> list[Layer]:
+    """Every nth layer has full attention, and the others have a sliding window."""
     if hf_config.get("use_bidirectional_attention"):
         raise Uncountable("the reference cannot count Gemma with bidirectional attention")
 
@@ -59,6 +60,8 @@ def gemma(hf_config: HfConfig) -> list[Layer]:
 
 
 def qwen(hf_config: HfConfig) -> list[Layer]:
+    """Despite its name, `max_window_layers` counts the first layers, which have no window."""
+
     def slides_by_default(index: int) -> bool:
         first_sliding_layer = hf_config.optional_size("max_window_layers") or 0
         return index >= first_sliding_layer
@@ -78,6 +81,7 @@ def qwen3_moe(hf_config: HfConfig) -> list[Layer]:
 
 
 def qwen3_next(hf_config: HfConfig) -> list[Layer]:
+    """Every nth layer has gated attention, and the others have a gated delta net."""
     attention = replace(_attention(hf_config), gated=True)
     delta_net = GatedDeltaNet(
         key_heads=hf_config.size("linear_num_key_heads"),

@@ -37,6 +37,7 @@ def _without_unlogged_steps(metric: str, points: Series) -> Series:
 
 
 def _follows_log_interval(logged_steps: list[int], last_step: int) -> bool:
+    """Return whether the steps are evenly spaced, with gaps, and none is missing at the end."""
     # The first step is logged whatever the interval is.
     gaps = {later - earlier for earlier, later in pairwise(logged_steps[1:])}
     if len(gaps) != 1:

@@ -22,7 +22,11 @@ class _Axes(NamedTuple):
 
 
 def render_matrix(suite: SuitePlan, chips: Mapping[str, Markup]) -> Markup | None:
-    """Return a table that holds the chip of each case, or None if no field varies."""
+    """Return a table that holds the chip of each case, or None if no field varies.
+
+    A chip is a small link in the colour of the case's status. Cases that differ only in a field
+    that is on neither axis share a cell.
+    """
     axes = _choose_axes(suite)
     if axes is None:
         return None
@@ -45,6 +49,7 @@ def render_matrix(suite: SuitePlan, chips: Mapping[str, Markup]) -> Markup | Non
 
 
 def _choose_axes(suite: SuitePlan) -> _Axes | None:
+    """Choose the fields that label the rows and the columns. Return None if no field varies."""
     values: dict[str, set[object]] = defaultdict(set)
     for case in suite.cases:
         for field, value in case.fields.items():

@@ -44,24 +44,24 @@ def other_layouts(workload: Workload) -> list[Layout]:
 
 def _splits_by_dimension(workload: Workload) -> list[list[_Split]]:
     """Return the valid splits of TP, PP, VPP, CP, DP and EP, each from smallest to largest."""
-    sizes = read_hf_config(workload.model)
-    layers = _layer_count(sizes)
+    hf_config = read_hf_config(workload.model)
+    layers = _layer_count(hf_config)
     pp_sizes = _pp_sizes(layers)
     cp_sizes = _cp_sizes(workload)
     dp_sizes = _sizes_that_divide(workload.batch // workload.micro_batch)
     return [
-        [{"tp": tp} for tp in _tp_sizes(sizes)],
+        [{"tp": tp} for tp in _tp_sizes(hf_config)],
         [{"pp": pp} for pp in pp_sizes],
         _virtual_pipeline_splits(layers, pp_sizes),
         [{"cp": cp} for cp in cp_sizes],
         [{"dp": dp} for dp in dp_sizes],
-        _expert_splits(_size_or_unknown(sizes, "num_experts"), dp_sizes, cp_sizes),
+        _expert_splits(_size_or_unknown(hf_config, "num_experts"), dp_sizes, cp_sizes),
     ]
 
 
-def _tp_sizes(sizes: HfConfig) -> list[int]:
-    heads = _size_or_unknown(sizes, "num_attention_heads")
-    kv_heads = _size_or_unknown(sizes, "num_key_value_heads")
+def _tp_sizes(hf_config: HfConfig) -> list[int]:
+    heads = _size_or_unknown(hf_config, "num_attention_heads")
+    kv_heads = _size_or_unknown(hf_config, "num_key_value_heads")
     # The KV heads are either divided among the ranks, or each is replicated on several ranks.
     return [tp for tp in _sizes_that_divide(heads) if kv_heads % tp == 0 or tp % kv_heads == 0]
 
@@ -108,16 +108,16 @@ def _expert_splits(experts: int, dp_sizes: list[int], cp_sizes: list[int]) -> li
     return [{"ep": cp, "cp": cp} for cp in cp_sizes if experts % cp == 0]
 
 
-def _layer_count(sizes: HfConfig) -> int:
+def _layer_count(hf_config: HfConfig) -> int:
     # A hybrid model lists its layers instead of counting them.
-    pattern = sizes.get("layers_block_type") or sizes.get("hybrid_override_pattern")
+    pattern = hf_config.get("layers_block_type") or hf_config.get("hybrid_override_pattern")
     if isinstance(pattern, str | list):
         return len(pattern)
-    return _size_or_unknown(sizes, "num_hidden_layers")
+    return _size_or_unknown(hf_config, "num_hidden_layers")
 
 
-def _size_or_unknown(sizes: HfConfig, key: str) -> int:
-    size: int = sizes.get(key)
+def _size_or_unknown(hf_config: HfConfig, key: str) -> int:
+    size: int = hf_config.get(key)
     if is_count(size):
         return size
     return _UNKNOWN

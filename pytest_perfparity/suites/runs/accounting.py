@@ -12,8 +12,9 @@ from pytest_perfparity.core.wording import percent_change
 from pytest_perfparity.engine.verdict import Verdict
 from pytest_perfparity.frameworks.conventions import CONVENTIONS
 from pytest_perfparity.suites.runs.description import RunDescription
+from pytest_perfparity.suites.runs.metric_change import FLOAT_ERROR
 from pytest_perfparity.suites.runs.metrics import RunMetrics
-from pytest_perfparity.suites.runs.settings import RunSettings
+from pytest_perfparity.suites.runs.settings import ACCOUNTING_CHECK, RunSettings
 from pytest_perfparity.suites.runs.statistics import drop_warmup
 from pytest_perfparity.training.devices import Devices
 from pytest_perfparity.training.explain import explain
@@ -25,7 +26,6 @@ from pytest_perfparity.training.workload import Workload
 _TOKENS = "tokens_per_s_per_gpu"
 _TFLOPS = "tflops_per_s_per_gpu"
 _TERA = 1e12
-_FLOAT_ERROR = 1e-9
 # torchtitan prints the MFU to a hundredth of a percent.
 _MFU_ROUNDING = 0.0001
 # Logs round their numbers, so an explanation of a FLOP count can fit only this closely.
@@ -81,12 +81,13 @@ class _ConsistencyChecks:
         self._described = described
         self._devices = devices
         self._convention = settings.convention
-        self._limit = settings.limits["accounting"]
+        self._limit = settings.limits[ACCOUNTING_CHECK]
         self._gpus = _count_gpus(described.pools)
 
     def serving_throughput(self) -> Iterator[Verdict]:
         """Each per-GPU throughput is its total divided by the GPUs that produce it."""
         pools = self._described.pools
+        # A job with a single pool uses it for both prefill and decode.
         prefill_pools = pools[:1]
         decode_pools = pools[-1:]
         total = self._now.figures.get("total_token_throughput")
@@ -107,6 +108,7 @@ class _ConsistencyChecks:
         if not tokens_per_step:
             return
         reported = self._steady_median(_TOKENS)
+        # Scale the rate by how far each GPU's tokens are from its share of the batch.
         expected = reported * workload.tokens / self._gpus / tokens_per_step
         yield _verdict(self._compare_rate(_TOKENS, reported, expected, self._described.pools))
 
@@ -215,7 +217,7 @@ class _ConsistencyChecks:
         self, name: str, reported: float, expected: float, pools: Sequence[Pool]
     ) -> _RateMismatch | None:
         """Compare a rate per GPU of these pools. Return None if it is within the limit."""
-        if abs(reported - expected) <= (self._limit + _FLOAT_ERROR) * abs(expected):
+        if abs(reported - expected) <= (self._limit + FLOAT_ERROR) * abs(expected):
             return None
         gpus = _count_gpus(pools)
         gpus_divided_by = gpus * expected / reported

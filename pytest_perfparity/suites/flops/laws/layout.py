@@ -103,10 +103,10 @@ def _vocab_padding_flops(workload: Workload, old_tp: int, new_tp: int) -> list[i
     layer. Calculators differ in whether they count those rows, and how often.
     """
     amounts = [0]
-    sizes = read_hf_config(workload.model)
-    hidden_size = sizes.get("hidden_size")
-    vocab_size = sizes.get("vocab_size")
-    divisor = sizes.get("make_vocab_size_divisible_by") or _MEGATRON_VOCAB_DIVISOR
+    hf_config = read_hf_config(workload.model)
+    hidden_size = hf_config.get("hidden_size")
+    vocab_size = hf_config.get("vocab_size")
+    divisor = hf_config.get("make_vocab_size_divisible_by") or _MEGATRON_VOCAB_DIVISOR
     if not (is_count(hidden_size) and is_count(vocab_size) and is_count(divisor)):
         return amounts
 
