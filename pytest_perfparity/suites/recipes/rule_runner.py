@@ -18,6 +18,7 @@ from pytest_perfparity.core.results import Difference, Status
 from pytest_perfparity.core.wording import shorten
 from pytest_perfparity.engine.verdict import Verdict, verdict_from
 from pytest_perfparity.suites.recipes.case import RecipeCase
+from pytest_perfparity.suites.recipes.late_skip import skipping_at_the_end
 
 _MAX_EXPLANATION_LINES = 12
 # In pytest's explanation of a failed assertion, these lines say where each value came from.
@@ -36,8 +37,9 @@ def run_rule(rule: Callable[..., Any], config: Any, case: RecipeCase) -> Verdict
     differences: list[Difference] = []
     try:
         # Collect them one at a time, to keep them if the rule later asserts or skips.
-        for difference in _differences_in(rule(config, case)):
-            differences.append(difference)
+        with skipping_at_the_end():
+            for difference in _differences_in(rule(config, case)):
+                differences.append(difference)
     except (AssertionError, pytest.fail.Exception) as failure:
         message = _explain_assertion(failure)
         if not differences:
