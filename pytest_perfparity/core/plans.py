@@ -1,11 +1,11 @@
 """Every check that exists, whether or not a run selects it. Like results, plans travel as JSON."""
 
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
-from pytest_perfparity.core.case_names import Fields, matches_any
+from pytest_perfparity.core.case_names import Fields
 from pytest_perfparity.core.json_fields import drop_empty, str_tuple
-from pytest_perfparity.core.results import GOLDEN_CHECK, CheckId
+from pytest_perfparity.core.results import CheckId
 from pytest_perfparity.core.suite_kinds import SuiteKind, suite_kind_named
 
 
@@ -48,6 +48,13 @@ class CasePlan:
         )
 
 
+class WaiverScope(NamedTuple):
+    """The globs by which a waiver selects checks. Without `cases`, it selects every case."""
+
+    check: str
+    cases: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class WaiverPlan:
     """The part of a waiver that is needed to tell, from results alone, whether it is stale."""
@@ -59,11 +66,9 @@ class WaiverPlan:
     until: str
     expired: bool
 
-    def applies_to(self, check: CheckId) -> bool:
-        """Return whether the waiver's `check` and `cases` select this check."""
-        if check.check == GOLDEN_CHECK or not matches_any(check.check, [self.check]):
-            return False
-        return not self.cases or matches_any(check.case, self.cases)
+    @property
+    def scope(self) -> WaiverScope:
+        return WaiverScope(self.check, self.cases)
 
     def to_json(self) -> dict[str, Any]:
         optional = drop_empty(

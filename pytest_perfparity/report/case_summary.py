@@ -1,7 +1,8 @@
 """Describes a group of cases by the fields of their names, as in "every gpu=h100 recipe"."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
-from itertools import combinations
+from itertools import combinations, product
 
 from pytest_perfparity.core.case_names import Fields
 from pytest_perfparity.core.wording import comma_list, pluralize
@@ -15,64 +16,74 @@ _MAX_EXCEPTIONS = 2
 _Filter = Mapping[str, Collection[object]]
 
 
-def summarize_cases(cases: Collection[str], among: Mapping[str, Fields], noun: str) -> str:
-    """Return the shortest true description of `cases`.
+class CaseSummarizer:
+    """Describes groups of the same cases. It counts them once, as there may be many groups."""
 
-    `among` holds the fields of every case that the description could apply to.
-    """
-    selected = set(cases)
-    if len(cases) == 1 or not selected.issubset(among):
-        return comma_list(cases, _MAX_NAMES)
-    if len(cases) == len(among):
-        return f"every {noun} ({len(cases):,})"
+    def __init__(self, among: Mapping[str, Fields], noun: str) -> None:
+        """`among` holds the fields of every case that a description could apply to."""
+        self._among = among
+        self._noun = noun
+        self._counts: dict[tuple[str, ...], Counter[tuple[object, ...]]] = {}
 
-    narrowing = _narrowing_fields(cases, among)
-    for size in range(1, _MAX_FIELDS + 1):
-        for fields in combinations(narrowing, size):
-            candidate = {field: narrowing[field] for field in fields}
-            if _count_matches(candidate, among) == len(cases):
-                return f"every {_format_filter(candidate)} {noun} ({len(cases):,})"
+    def summarize(self, cases: Collection[str]) -> str:
+        """Return the shortest true description of `cases`."""
+        among = self._among
+        noun = self._noun
+        if len(cases) == 1 or not all(case in among for case in cases):
+            return comma_list(cases, _MAX_NAMES)
+        if len(cases) == len(among):
+            return f"every {noun} ({len(cases):,})"
 
-    if len(cases) <= _MAX_NAMES:
-        return comma_list(cases)
-    if len(among) - len(cases) <= _MAX_EXCEPTIONS:
-        exceptions = [case for case in among if case not in selected]
-        return f"every {noun} but {comma_list(exceptions)}"
+        narrowing = self._narrowing_fields(cases)
+        for size in range(1, _MAX_FIELDS + 1):
+            for fields in combinations(narrowing, size):
+                candidate = {field: narrowing[field] for field in fields}
+                if self._count_matches(candidate) == len(cases):
+                    return f"every {_format_filter(candidate)} {noun} ({len(cases):,})"
 
-    example = next(iter(cases))
-    return f"{len(cases):,} of {_smallest_group(narrowing, among, noun)}, such as {example}"
+        if len(cases) <= _MAX_NAMES:
+            return comma_list(cases)
+        if len(among) - len(cases) <= _MAX_EXCEPTIONS:
+            selected = set(cases)
+            exceptions = [case for case in among if case not in selected]
+            return f"every {noun} but {comma_list(exceptions)}"
 
+        example = next(iter(cases))
+        return f"{len(cases):,} of {self._smallest_group(narrowing)}, such as {example}"
 
-def _narrowing_fields(cases: Collection[str], among: Mapping[str, Fields]) -> _Filter:
-    """Return the fields that set `cases` apart and their values, the fewest values first."""
-    max_values = min(_MAX_VALUES_PER_FIELD, len(cases) // 2)
-    first_case = next(iter(cases))
-    narrowing = {}
-    for field in among[first_case]:
-        values = {among[case].get(field) for case in cases}
-        if len(values) > max_values:
-            continue
-        all_values = {fields.get(field) for fields in among.values()}
-        if values != all_values:
-            narrowing[field] = values
-    return dict(sorted(narrowing.items(), key=lambda item: len(item[1])))
+    def _narrowing_fields(self, cases: Collection[str]) -> _Filter:
+        """Return the fields that set `cases` apart and their values, the fewest values first."""
+        max_values = min(_MAX_VALUES_PER_FIELD, len(cases) // 2)
+        first_case = next(iter(cases))
+        narrowing = {}
+        for field in self._among[first_case]:
+            values = {self._among[case].get(field) for case in cases}
+            if len(values) > max_values:
+                continue
+            all_values = self._count_by((field,))
+            if len(values) < len(all_values):
+                narrowing[field] = values
+        return dict(sorted(narrowing.items(), key=lambda item: len(item[1])))
 
+    def _smallest_group(self, narrowing: _Filter) -> str:
+        """Describe the smallest group that one field selects, as in "10 gpu=h100 recipes"."""
+        if not narrowing:
+            return pluralize(len(self._among), self._noun)
+        filters = [{field: values} for field, values in narrowing.items()]
+        smallest = min(filters, key=self._count_matches)
+        noun = f"{_format_filter(smallest)} {self._noun}".strip()
+        return pluralize(self._count_matches(smallest), noun)
 
-def _smallest_group(narrowing: _Filter, among: Mapping[str, Fields], noun: str) -> str:
-    """Describe the smallest group that one field selects, as in "10 gpu=h100 recipes"."""
-    if not narrowing:
-        return pluralize(len(among), noun)
-    filters = [{field: values} for field, values in narrowing.items()]
-    smallest = min(filters, key=lambda candidate: _count_matches(candidate, among))
-    return pluralize(_count_matches(smallest, among), f"{_format_filter(smallest)} {noun}".strip())
+    def _count_matches(self, case_filter: _Filter) -> int:
+        counts = self._count_by(tuple(case_filter))
+        return sum(counts[values] for values in product(*case_filter.values()))
 
-
-def _count_matches(case_filter: _Filter, among: Mapping[str, Fields]) -> int:
-    count = 0
-    for fields in among.values():
-        if all(fields.get(field) in values for field, values in case_filter.items()):
-            count += 1
-    return count
+    def _count_by(self, names: tuple[str, ...]) -> Counter[tuple[object, ...]]:
+        """Return how many cases have each combination of values in these fields."""
+        if names not in self._counts:
+            rows = [tuple(map(fields.get, names)) for fields in self._among.values()]
+            self._counts[names] = Counter(rows)
+        return self._counts[names]
 
 
 def _format_filter(case_filter: _Filter) -> str:

@@ -35,6 +35,16 @@ class ChangeLine(NamedTuple):
     case_summary: str
 
 
+class Printed(NamedTuple):
+    """What the user's code printed before an error."""
+
+    #: Says which case printed it, and whether lines were left out.
+    heading: str
+    lines: list[str]
+    #: All of it, if `lines` are shortened. Otherwise it is empty.
+    whole: str
+
+
 @dataclass(frozen=True)
 class Entry:
     """One item of a section: a cause, a message that cases share, a problem or a note."""
@@ -49,10 +59,17 @@ class Entry:
     changes: list[ChangeLine] = field(default_factory=list)
     details: tuple[str, ...] = ()
     trend: Trend | None = None
+    printed: Printed | None = None
 
     @property
     def scope(self) -> str:
         return " · ".join(name for name in (self.suite, self.check) if name)
+
+    @property
+    def printed_lines(self) -> list[str]:
+        if self.printed is None:
+            return []
+        return [self.printed.heading, *(f"  {line}" for line in self.printed.lines)]
 
     @property
     def case_count(self) -> str:

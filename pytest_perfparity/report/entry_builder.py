@@ -1,26 +1,31 @@
 """Turns causes and groups of results into the entries of an outline."""
 
-from collections import defaultdict
-from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 
-from pytest_perfparity.core.case_names import Fields
 from pytest_perfparity.core.plans import WaiverPlan
-from pytest_perfparity.core.results import CheckId, GoldenChangeKind, Result, Status, Waived
+from pytest_perfparity.core.results import (
+    CheckId,
+    GoldenChange,
+    GoldenChangeKind,
+    Result,
+    Status,
+    Waived,
+)
 from pytest_perfparity.core.suite_kinds import SuiteKind
 from pytest_perfparity.core.wording import comma_list, pluralize
-from pytest_perfparity.report.case_summary import summarize_cases
+from pytest_perfparity.report.case_summary import CaseSummarizer
 from pytest_perfparity.report.causes import Cause, GoldenCause
 from pytest_perfparity.report.entries import ChangeLine, DetailLimits, Entry
 from pytest_perfparity.report.model import Report
+from pytest_perfparity.report.populations import CasePopulations
+from pytest_perfparity.report.printed import printed_by
 from pytest_perfparity.report.values import format_difference
 
 _MAX_CHECK_NAMES = 3
 _MAX_REMOVED_NAMES = 10
 _BRIEF_TRACE_FRAMES = 2
 _BRIEF_RECIPE_CHANGES = 10
-
-_FieldsByCase = dict[str, Fields]
 
 
 class EntryBuilder:
@@ -32,23 +37,10 @@ class EntryBuilder:
         self._kinds = {suite.name: suite.kind for suite in report.suites}
         self._results = {result.id: result for result in report.results}
 
-        # Every case that exists, by suite.
-        self._planned: dict[str, _FieldsByCase] = defaultdict(dict)
-        for suite in report.suites:
-            for case in suite.cases:
-                self._planned[suite.name][case.name] = case.fields
-
-        # By suite and check: the cases that have a result, and those that reached a verdict.
-        self._ran: dict[tuple[str, str], _FieldsByCase] = defaultdict(dict)
-        self._checked: dict[tuple[str, str], _FieldsByCase] = defaultdict(dict)
-        for result in report.results:
-            fields = self._planned[result.suite].get(result.case, {})
-            self._ran[result.suite, result.check][result.case] = fields
-            if result.status not in (Status.SKIPPED, Status.ERROR):
-                self._checked[result.suite, result.check][result.case] = fields
+        self._populations = CasePopulations(report)
 
     def for_cause(self, cause: Cause) -> Entry:
-        entry = self._list_changes(cause, among=self._checked[cause.suite, cause.check])
+        entry = self._list_changes(cause, among=self._populations.checked(cause.suite, cause.check))
         details = entry.details
         # A result's message may say more than its difference, such as the terms of a count.
         example = self._results[CheckId(cause.suite, entry.cases[0], cause.check)]
@@ -58,7 +50,7 @@ class EntryBuilder:
 
     def for_golden_cause(self, golden_cause: GoldenCause) -> Entry:
         kind, cause = golden_cause
-        among = self._planned[cause.suite]
+        among = self._populations.planned(cause.suite)
         if kind is GoldenChangeKind.CHANGED:
             return self._list_changes(cause, among)
 
@@ -66,7 +58,7 @@ class EntryBuilder:
         if kind is GoldenChangeKind.REMOVED:
             summary = comma_list(cases, _MAX_REMOVED_NAMES)
         else:
-            summary = self._summarize(cause.suite, cases, among)
+            summary = among.summarize(cases)
         title = f"{kind.capitalize()} {pluralize(len(cases), 'golden')}"
         return Entry(title, suite=cause.suite, cases=cases, case_summary=summary)
 
@@ -89,9 +81,10 @@ class EntryBuilder:
             suite=first.suite,
             check=comma_list(checks, _MAX_CHECK_NAMES),
             cases=cases,
-            case_summary=self._summarize(first.suite, cases, self._ran[first.suite, first.check]),
+            case_summary=self._populations.ran(first.suite, first.check).summarize(cases),
             details=tuple(details),
             trend=first.trend if len(cases) == 1 else None,
+            printed=printed_by(results, self._limits),
         )
 
     def for_waiver(self, waiver: WaiverPlan, uses: list[tuple[Result, Waived]]) -> Entry:
@@ -112,17 +105,17 @@ class EntryBuilder:
             details = (f"at {comma_list(dict.fromkeys(paths), self._limits.changes)}",)
         return replace(self.for_results(results), title=title, details=details)
 
-    def _list_changes(self, cause: Cause, among: Mapping[str, Fields]) -> Entry:
+    def _list_changes(self, cause: Cause, among: CaseSummarizer) -> Entry:
         """Return an entry with a line for each distinct change at the cause's path."""
         shows_percent = self._kind_of(cause.suite).shows_percent
         variants = cause.variants()
         changes = []
         for variant in variants[: self._limits.changes]:
             text = format_difference(variant.difference, self._limits.value_width, shows_percent)
-            changes.append(ChangeLine(text, self._summarize(cause.suite, variant.cases, among)))
+            changes.append(ChangeLine(text, among.summarize(variant.cases)))
 
         cases = cause.cases
-        summary = self._summarize(cause.suite, cases, among)
+        summary = among.summarize(cases)
         omitted = len(variants) - len(changes)
         details: tuple[str, ...] = ()
         if omitted:
@@ -138,11 +131,12 @@ class EntryBuilder:
 
     def _recipe_changes(self, runs: list[str]) -> list[str]:
         """Return what changed since the merge base in the recipes that these runs are named for."""
-        jobs = set(map(_job_name, runs))
+        changes = []
+        for job in dict.fromkeys(map(_job_name, runs)):
+            changes += self._changes_by_job.get(job, [])
+
         lines = []
-        for change in self._report.golden_changes:
-            if not self._kind_of(change.suite).defines_jobs or _job_name(change.case) not in jobs:
-                continue
+        for change in changes:
             for difference in change.differences:
                 text = format_difference(difference, self._limits.value_width)
                 lines.append(f"its recipe changed: {difference.path}: {text}")
@@ -154,12 +148,13 @@ class EntryBuilder:
             shown.append(f"and {omitted:,} more changes")
         return shown
 
-    def _summarize(self, suite: str, cases: list[str], among: Mapping[str, Fields]) -> str:
-        noun = self._kind_of(suite).noun
-        if len(among) < len(self._planned[suite]):
-            # The other cases were not selected, were skipped, or do not have this check.
-            noun = f"checked {noun}"
-        return summarize_cases(list(dict.fromkeys(cases)), among, noun)
+    @cached_property
+    def _changes_by_job(self) -> dict[str, list[GoldenChange]]:
+        by_job: dict[str, list[GoldenChange]] = {}
+        for change in self._report.golden_changes:
+            if self._kind_of(change.suite).defines_jobs:
+                by_job.setdefault(_job_name(change.case), []).append(change)
+        return by_job
 
     def _kind_of(self, suite: str) -> SuiteKind:
         # A report from another program may have results for a suite that it has no plan for.

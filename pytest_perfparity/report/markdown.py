@@ -117,6 +117,7 @@ def _entry_lines(entry: Entry, max_cases: int) -> Iterator[str]:
             yield f"  - in {prose(entry.case_summary)}"
 
     details = [*other_title_lines, *trend_lines(entry.trend), *entry.details]
+    details += entry.printed_lines
     if details:
         for line in code_block(details):
             yield f"  {line}"

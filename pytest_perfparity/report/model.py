@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, Self
 
 from pytest_perfparity.core.plans import CasePlan, SuitePlan
@@ -72,18 +73,35 @@ class Report:
 
     def missing(self) -> list[CheckId]:
         """Return the planned checks that have no result."""
+        return list(self._missing)
+
+    def ran_all_of(self, suite: SuitePlan) -> bool:
+        return suite.name not in self._suites_with_gaps
+
+    def results_of(self, suite: SuitePlan) -> list[Result]:
+        return list(self._results_by_suite.get(suite.name, ()))
+
+    # The three methods above are called for every suite, so what they read is worked out once.
+
+    @cached_property
+    def _missing(self) -> list[CheckId]:
         ran = {result.id for result in self.results}
         return [check for check in self.planned() if check not in ran]
 
-    def ran_all_of(self, suite: SuitePlan) -> bool:
-        return not any(check.suite == suite.name for check in self.missing())
+    @cached_property
+    def _suites_with_gaps(self) -> set[str]:
+        return {check.suite for check in self._missing}
 
-    def results_of(self, suite: SuitePlan) -> list[Result]:
-        return [result for result in self.results if result.suite == suite.name]
+    @cached_property
+    def _results_by_suite(self) -> dict[str, list[Result]]:
+        by_suite: dict[str, list[Result]] = {}
+        for result in self.results:
+            by_suite.setdefault(result.suite, []).append(result)
+        return by_suite
 
     @property
     def complete(self) -> bool:
-        return bool(self.suites) and not self.missing()
+        return bool(self.suites) and not self._missing
 
     @property
     def failed(self) -> bool:

@@ -1,6 +1,7 @@
 """The sections of a report, in order. The renderers decide only how they look."""
 
 from collections import defaultdict
+from itertools import starmap
 
 from pytest_perfparity.core.results import Result, Status, Waived
 from pytest_perfparity.report.advice import NextStep, next_steps
@@ -78,12 +79,13 @@ class ReportOutline:
             for waived in result.waived:
                 uses[result.suite, waived.waiver].append((result, waived))
 
-        entries = []
+        used = []
         for suite in self._report.suites:
             for position, waiver in enumerate(suite.waivers):
                 if (suite.name, position) in uses:
-                    entries.append(self._builder.for_waiver(waiver, uses[suite.name, position]))
-        return self._section("Waived", Status.WAIVED, entries)
+                    used.append((waiver, uses[suite.name, position]))
+        entries = list(starmap(self._builder.for_waiver, used[: self._limits.entries]))
+        return Section("Waived", Status.WAIVED, entries, total=len(used))
 
     def _section(self, title: str, status: Status, entries: list[Entry]) -> Section:
         return Section(title, status, entries[: self._limits.entries], total=len(entries))

@@ -137,6 +137,8 @@ def _body_lines(entry: Entry, show_all: bool) -> Iterator[Text]:
     if show_all and len(entry.cases) > 1:
         for case in entry.cases:
             yield _text(f"      {case}", "dim")
+    for line in entry.printed_lines:
+        yield _text(f"    {line}")
 
 
 def _text(user_text: str, style: str = "") -> Text:

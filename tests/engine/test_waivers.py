@@ -2,6 +2,14 @@
 
 import pytest
 from harness import B200, BIG
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pytest_perfparity.core.config_paths import PathGlobs, format_path, parse_path
+from pytest_perfparity.core.files.table import Table
+from pytest_perfparity.core.results import ABSENT, Difference, Result, Status, Waived
+from pytest_perfparity.engine.waiver_settings import read_waiver
+from pytest_perfparity.engine.waivers import Waivers
 
 # BIG and B200 differ from this legacy config at model.tp: they have 4 and 2 instead of 1.
 DIFFERENT_LEGACY = """
@@ -118,3 +126,61 @@ def test_a_waiver_that_matches_no_case_is_stale(project):
 def test_an_invalid_waiver_is_refused(project, lines, message):
     write_waiver(project, lines)
     project.gate().assert_exit(4, message)
+
+
+def waivers_from(entries, pin_tolerance=None):
+    tables = [Table({"reason": "why", "check": "legacy"} | entry, "test") for entry in entries]
+    return Waivers([read_waiver(table, ["legacy"]) for table in tables], pin_tolerance)
+
+
+def positions_that_cover(waivers, difference):
+    mismatch = Result("perf", "a", "legacy", Status.MISMATCHED, differences=(difference,))
+    return [waived.waiver for waived in waivers.apply(mismatch).waived]
+
+
+def paths_of(segments):
+    return st.lists(st.sampled_from(segments), max_size=4).map(tuple).map(format_path)
+
+
+@given(
+    globs=st.lists(paths_of(["a", "ab", "a/b", 1, "*", "a*", "*b", "**"]), max_size=12),
+    path=paths_of(["a", "ab", "b", "a/b", 1, 11]),
+)
+def test_looking_waivers_up_agrees_with_trying_each_one(globs, path):
+    waivers = waivers_from([{"path": glob} for glob in globs])
+    expected = []
+    for position, glob in enumerate(globs):
+        if PathGlobs([glob]).covering(parse_path(path)):
+            expected.append(position)
+
+    assert positions_that_cover(waivers, Difference(path, 1, 2)) == expected
+
+
+@pytest.mark.parametrize(
+    ("actual", "pin_tolerance", "covering_pins"),
+    [
+        (2, None, [2]),
+        (2.001, None, []),
+        (2.001, 0.01, [2]),
+        (None, None, ["None", "null"]),
+        ("None", None, ["None"]),
+        (ABSENT, None, ["(absent)"]),
+        ({"__class__": "tuple", "__items__": [1, 2]}, None, [[1, 2]]),
+        ({"a": 1}, None, [{"a": 1}]),
+    ],
+)
+def test_a_pin_covers_only_its_value(actual, pin_tolerance, covering_pins):
+    pins = [2, "2", "None", "null", "(absent)", [1, 2], {"a": 1}]
+    waivers = waivers_from([{"path": "tp", "actual": pin} for pin in pins], pin_tolerance)
+
+    positions = positions_that_cover(waivers, Difference("tp", expected=1, actual=actual))
+
+    assert [pins[position] for position in positions] == covering_pins
+
+
+def test_a_waiver_whose_globs_overlap_covers_a_difference_once():
+    waivers = waivers_from([{"path": ["tp", "t*"], "cases": ["a", "*"]}])
+    difference = Difference("tp", 1, 2)
+    mismatch = Result("perf", "a", "legacy", Status.MISMATCHED, differences=(difference,))
+
+    assert waivers.apply(mismatch).waived == (Waived(0, "why", (difference,)),)

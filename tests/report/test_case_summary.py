@@ -3,7 +3,7 @@ from itertools import product
 
 import pytest
 
-from pytest_perfparity.report.case_summary import summarize_cases
+from pytest_perfparity.report.case_summary import CaseSummarizer
 
 ALL_CASES = {
     f"{model}_{gpu}_{precision}": {"model": model, "gpu": gpu, "precision": precision}
@@ -29,4 +29,4 @@ def cases_matching(glob, without=None):
     ],
 )
 def test_cases_are_described_by_the_fields_of_their_names(cases, summary):
-    assert summarize_cases(cases, ALL_CASES, "recipe") == summary
+    assert CaseSummarizer(ALL_CASES, "recipe").summarize(cases) == summary

@@ -135,5 +135,9 @@ def _entry_parts(entry: Entry, status: Status) -> Iterator[Markup]:
         yield render_plot(entry.trend, status)
     if entry.details:
         yield tag("pre", "\n".join(entry.details))
+    if entry.printed:
+        yield tag("pre", "\n".join(entry.printed_lines))
+        if entry.printed.whole:
+            yield tag("details", tag("summary", "All of it"), tag("pre", entry.printed.whole))
     if entry.has_many_cases:
         yield tag("details", tag("summary", entry.case_count), tag("pre", "\n".join(entry.cases)))

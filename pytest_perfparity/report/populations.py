@@ -1,0 +1,60 @@
+"""Which cases "every recipe" stands for: all that exist, all that ran, or all that were judged."""
+
+from collections import defaultdict
+
+from pytest_perfparity.core.case_names import Fields
+from pytest_perfparity.core.results import Status
+from pytest_perfparity.core.suite_kinds import SuiteKind
+from pytest_perfparity.report.case_summary import CaseSummarizer
+from pytest_perfparity.report.model import Report
+
+_FieldsByCase = dict[str, Fields]
+
+
+class CasePopulations:
+    """Gives the summarizer for each population of a report's cases."""
+
+    def __init__(self, report: Report) -> None:
+        self._kinds = {suite.name: suite.kind for suite in report.suites}
+        self._fields: dict[str, _FieldsByCase] = defaultdict(dict)
+        for suite in report.suites:
+            for case in suite.cases:
+                self._fields[suite.name][case.name] = case.fields
+
+        ran: dict[tuple[str, str], _FieldsByCase] = defaultdict(dict)
+        checked: dict[tuple[str, str], _FieldsByCase] = defaultdict(dict)
+        for result in report.results:
+            fields = self._fields[result.suite].get(result.case, {})
+            ran[result.suite, result.check][result.case] = fields
+            if result.status not in (Status.SKIPPED, Status.ERROR):
+                checked[result.suite, result.check][result.case] = fields
+
+        self._planned: dict[str, CaseSummarizer] = {}
+        self._ran = {}
+        self._checked = {}
+        for suite_name, check in ran:
+            key = (suite_name, check)
+            self._ran[key] = self._summarizer(suite_name, ran[key])
+            self._checked[key] = self._summarizer(suite_name, checked[key])
+
+    def planned(self, suite: str) -> CaseSummarizer:
+        """Every case that exists."""
+        if suite not in self._planned:
+            self._planned[suite] = self._summarizer(suite, self._fields[suite])
+        return self._planned[suite]
+
+    def ran(self, suite: str, check: str) -> CaseSummarizer:
+        """The cases that have a result for this check."""
+        return self._ran[suite, check]
+
+    def checked(self, suite: str, check: str) -> CaseSummarizer:
+        """The cases in which this check reached a verdict."""
+        return self._checked[suite, check]
+
+    def _summarizer(self, suite: str, among: _FieldsByCase) -> CaseSummarizer:
+        # A report from another program may have results for a suite that it has no plan for.
+        noun = self._kinds.get(suite, SuiteKind("")).noun
+        if len(among) < len(self._fields[suite]):
+            # The other cases were not selected, were skipped, or do not have this check.
+            noun = f"checked {noun}"
+        return CaseSummarizer(among, noun)
