@@ -1,0 +1,1 @@
+"""Keeps one case's result from depending on the cases that ran before it."""

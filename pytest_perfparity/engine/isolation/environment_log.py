@@ -1,0 +1,88 @@
+"""Records what a builder writes to `os.environ`, in a way that is the same on every machine.
+
+Comparing the environment before and after would miss a write of the value that a variable
+already has, so a golden would depend on the shell in which it was recorded.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from pytest_perfparity.core.environment import EnvironmentWrites
+
+_LIST_SEPARATORS = (" ", ":", ",", ";")
+
+
+class EnvironmentLog:
+    """The writes of one section, in order."""
+
+    def __init__(self, inherited: dict[Any, Any]) -> None:
+        """`inherited` is what `raw_environment` returned before the section."""
+        self._inherited = inherited
+        self.entries: list[tuple[str, str | None]] = []
+
+    @contextmanager
+    def recording(self) -> Iterator[None]:
+        environ: Any = os.environ
+        if type(os.environ) is not os._Environ:  # A test has replaced it.
+            yield
+            return
+        environ.perfparity_log = self.entries
+        environ.__class__ = _LoggingEnviron
+        try:
+            yield
+        finally:
+            environ.__class__ = os._Environ
+            del environ.perfparity_log
+
+    def writes(self) -> EnvironmentWrites:
+        """Return the last value of each variable, unless the code put the inherited one back."""
+        if not self.entries:
+            return {}
+        inherited = {os.fsdecode(name): os.fsdecode(text) for name, text in self._inherited.items()}
+        counts = Counter(name for name, _ in self.entries)
+        writes = {}
+        for name, value in dict(self.entries).items():
+            was_put_back = counts[name] > 1 and value == inherited.get(name)
+            if not was_put_back:
+                writes[name] = _without_inherited_part(value, inherited.get(name))
+        return writes
+
+
+class _LoggingEnviron(os._Environ):  # type: ignore[type-arg]
+    perfparity_log: list[tuple[str, str | None]]
+
+    def __setitem__(self, name: str, value: str) -> None:
+        super().__setitem__(name, value)
+        self.perfparity_log.append((name, value))
+
+    def __delitem__(self, name: str) -> None:
+        super().__delitem__(name)
+        self.perfparity_log.append((name, None))
+
+    def setdefault(self, name: str, value: Any = None) -> Any:
+        # The default is what the recipe says, even on a machine that has the variable.
+        was_written = any(name == written for written, _ in self.perfparity_log)
+        if name in self and not was_written:
+            self.perfparity_log.append((name, value))
+        return super().setdefault(name, value)
+
+    def pop(self, name: str, *default: Any) -> Any:
+        if name not in self:
+            self.perfparity_log.append((name, None))
+        return super().pop(name, *default)
+
+
+def _without_inherited_part(value: str | None, inherited: str | None) -> str | None:
+    """Of a list that the builder extends, such as PATH or XLA_FLAGS, keep what it adds."""
+    if value is None or not inherited:
+        return value
+    appended = value.removeprefix(inherited)
+    if appended != value and appended.startswith(_LIST_SEPARATORS):
+        return appended
+    prepended = value.removesuffix(inherited)
+    if prepended != value and prepended.endswith(_LIST_SEPARATORS):
+        return prepended
+    return value

@@ -1,0 +1,180 @@
+"""Undoes what the user's code changes, so that each case starts from the same state."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from pytest_perfparity.core.environment import (
+    EnvironmentWrites,
+    environment_writes,
+    raw_environment,
+    restore_environment,
+    write_environment,
+)
+from pytest_perfparity.engine.isolation.environment_log import EnvironmentLog
+from pytest_perfparity.engine.isolation.holders import Change
+from pytest_perfparity.engine.isolation.imports import around_each_import, unload
+from pytest_perfparity.engine.isolation.search import MAX_VALUES
+from pytest_perfparity.engine.isolation.shared_state import SharedState
+from pytest_perfparity.engine.isolation.user_modules import UserModules
+
+T = TypeVar("T")
+
+
+@dataclass
+class Effects:
+    """What the user's code has done so far, within one `Isolator.section`."""
+
+    #: The environment before the section.
+    environment: dict[Any, Any]
+    #: The code's own writes to the environment, without those of lazy imports.
+    environment_log: EnvironmentLog
+    changes: list[Change] = field(default_factory=list)
+    #: The variables that lazy imports wrote, and that stay because their module stays imported.
+    lasting: EnvironmentWrites = field(default_factory=dict)
+    #: The modules whose import had an effect that is undone, so they must be imported again.
+    modules_to_unload: list[str] = field(default_factory=list)
+    #: Whether `changes` has them all, which saves looking again.
+    is_complete: bool = False
+
+
+class Isolator:
+    """Runs the user's code in sections, and restores the shared state after each one.
+
+    Forking for each build would be exact, but takes longer than most builds, and loses what lazy
+    imports and caches have gained.
+    """
+
+    def __init__(self, user_modules: UserModules) -> None:
+        self._user_modules = user_modules
+        self._state = SharedState(user_modules)
+        self._effects: Effects | None = None
+        self._extra_roots: list[tuple[Any, str]] = []
+        #: The undone changes that switched a flag on, by the flag's name.
+        self._raised_flags: dict[str, Change] = {}
+        #: The names of the state that was restored, each with the first case that changed it.
+        self._restored: dict[str, str] = {}
+
+    def notes(self) -> list[str]:
+        if self._state.cut_off_at is None:
+            return []
+        return [
+            f"The imported modules hold more than {MAX_VALUES:,} values, so a builder's change to "
+            f"the most deeply nested ones, such as {self._state.cut_off_at}, is not undone; "
+            "build configs inside functions instead of at import"
+        ]
+
+    def notes_on_failure(self) -> list[str]:
+        """Name the state that was reset, in case the failure comes from that."""
+        if not self._restored:
+            return []
+        name, case = next(iter(self._restored.items()))
+        return [
+            f"{case} changed {name}, and such changes are undone after each case. "
+            "If an error comes from that, do the one-time work in the `setup` hook"
+        ]
+
+    def watch(self, roots: Iterable[tuple[Any, str]]) -> None:
+        """Also watch objects that no module refers to, such as builders that a hook made."""
+        self._extra_roots.extend(roots)
+
+    @contextmanager
+    def section(self, case: str) -> Iterator[Effects]:
+        """Undo the block's changes when it ends. A section inside another is part of that one."""
+        if self._effects is not None:
+            try:
+                yield self._effects
+            finally:
+                self._effects.is_complete = False
+            return
+
+        self._start()
+        environment = raw_environment()
+        effects = Effects(environment, EnvironmentLog(environment))
+        self._effects = effects
+        try:
+            with (
+                around_each_import(lambda: self._lazy_import(effects)),
+                effects.environment_log.recording(),
+            ):
+                yield effects
+        finally:
+            self._effects = None
+            self._restore(effects, case)
+
+    def collect_changes(self, effects: Effects) -> bool:
+        """Return whether the section has changed any state. No more user code may run in it."""
+        effects.changes.extend(self._state.take_changes())
+        effects.is_complete = True
+        return bool(effects.changes)
+
+    def retry_with_flags(self, call: Callable[[], T]) -> T:
+        """Call a function, and if it fails, call it again with the earlier builders' flags on.
+
+        `if not _registered: register(); _registered = True` is common. The flag is restored, but
+        the library that was called remembers, and may refuse a second registration.
+        """
+        try:
+            return call()
+        except Exception:
+            if not self._raised_flags or self._effects is None:
+                raise
+            self._effects.changes.extend(self._state.take_changes())
+            self._state.undo(self._effects.changes)
+            self._effects.changes.clear()
+            restore_environment(self._effects.environment)
+            self._effects.environment_log.entries.clear()
+        for flag in self._raised_flags.values():
+            flag.redo()
+        return call()
+
+    def _start(self) -> None:
+        # Between sections, ordinary tests and pytest hooks may run. Their changes are not ours.
+        self._state.keep(self._state.take_changes())
+        self._state.watch_new_modules()
+        self._state.watch(self._extra_roots)
+        self._extra_roots.clear()
+
+    def _restore(self, effects: Effects, case: str) -> None:
+        if not effects.is_complete:
+            self.collect_changes(effects)
+        self._state.undo(effects.changes)
+        self._state.clear_caches()
+        unload(effects.modules_to_unload)
+        restore_environment(effects.environment)
+        write_environment(effects.lasting)
+
+        for change in effects.changes:
+            self._restored.setdefault(change.name, case)
+            if change.old is False and change.new is True and change.holder.holds_attributes:
+                self._raised_flags.setdefault(change.name, change)
+
+    @contextmanager
+    def _lazy_import(self, effects: Effects) -> Iterator[None]:
+        """Tell the effects of an import from those of the builder that caused it.
+
+        A module runs only once, so undoing its effects would hide them from the next builder
+        that imports it. Either they stay, or the module is unloaded too.
+        """
+        effects.changes.extend(self._state.take_changes())
+        environment = raw_environment()
+        own_write_count = len(effects.environment_log.entries)
+        modules_before = set(sys.modules)
+        try:
+            yield
+        finally:
+            writes = environment_writes(environment)
+            del effects.environment_log.entries[own_write_count:]
+            changes = self._state.take_changes()
+            new_user_modules = self._user_modules.among(sys.modules.keys() - modules_before)
+
+            only_registers = not writes and all(change.only_adds for change in changes)
+            if only_registers or not new_user_modules:
+                effects.lasting.update(writes)
+                self._state.keep(changes)
+                self._state.watch_new_modules()
+            else:
+                effects.changes.extend(changes)
+                effects.modules_to_unload.extend(new_user_modules)

@@ -1,0 +1,108 @@
+"""The state in the user's modules, and a quick way to tell what has changed in it."""
+
+import gc
+import sys
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any
+
+from pytest_perfparity.engine.isolation.holders import Change, Holder, are_same_objects
+from pytest_perfparity.engine.isolation.search import StateSearch, cached_results
+from pytest_perfparity.engine.isolation.user_modules import UserModules
+
+_HOLDERS_PER_GROUP = 64
+
+
+class _HolderGroup:
+    """Tells without a Python loop whether any of some holders may have changed."""
+
+    def __init__(self, holders: Sequence[Holder]) -> None:
+        self.holders = holders
+        self._containers = [item for holder in holders for item in holder.containers()]
+        self._sized = [item for item in self._containers if type(item) in (dict, list, set)]
+        self._plain_dicts = [holder.target for holder in holders if holder.is_plain_dict]
+        self.save()
+
+    def save(self) -> None:
+        self._saved_sizes = list(map(len, self._sized))
+        self._saved_contents = self._contents()
+
+    def is_unchanged(self) -> bool:
+        if list(map(len, self._sized)) != self._saved_sizes:
+            return False
+        return are_same_objects(self._contents(), self._saved_contents)
+
+    def _contents(self) -> list[Any]:
+        contents = gc.get_referents(*self._containers)
+        contents.extend(chain.from_iterable(self._plain_dicts))  # It leaves out text keys.
+        return contents
+
+
+class SharedState:
+    """Watches the globals of the user's modules, and what is reachable from them."""
+
+    def __init__(self, user_modules: UserModules) -> None:
+        self._user_modules = user_modules
+        self._search = StateSearch(user_modules)
+        self._groups: list[_HolderGroup] = []
+        self._caches: list[Any] = []
+        self._known_modules: set[str] = set()
+        self._module_count = 0
+
+    @property
+    def cut_off_at(self) -> str | None:
+        """The name of the first object that is not watched, because there are too many."""
+        return self._search.cut_off_at
+
+    def watch_new_modules(self) -> None:
+        """Watch the modules that were imported since the last call."""
+        if len(sys.modules) == self._module_count:
+            return
+        self._module_count = len(sys.modules)
+        self._known_modules.intersection_update(sys.modules)
+        new_names = sorted(sys.modules.keys() - self._known_modules)
+        self._known_modules.update(new_names)
+        names = self._user_modules.among(new_names)
+        self.watch((sys.modules[name], name) for name in names)
+
+    def watch(self, roots: Iterable[tuple[Any, str]]) -> None:
+        """Watch these objects, each given with its name, and what is reachable from them."""
+        found = self._search.search(roots)
+        self._caches.extend(found.caches)
+        for start in range(0, len(found.holders), _HOLDERS_PER_GROUP):
+            self._groups.append(_HolderGroup(found.holders[start : start + _HOLDERS_PER_GROUP]))
+
+    def take_changes(self) -> list[Change]:
+        """Return what has changed since the last call, and take the present state as saved."""
+        changes = []
+        for group in self._groups:
+            if group.is_unchanged():
+                continue
+            for holder in group.holders:
+                changes.extend(holder.changes())
+                holder.save()
+            group.save()
+        return changes
+
+    def keep(self, changes: Iterable[Change]) -> None:
+        """Watch the values that these changes brought in, since they are here to stay."""
+        self.watch((change.new, change.name) for change in changes)
+
+    def undo(self, changes: Sequence[Change]) -> None:
+        """Undo changes that `take_changes` returned, the latest first."""
+        if not changes:
+            return
+        for change in reversed(changes):
+            change.undo()
+        changed_holders = {change.holder for change in changes}
+        for holder in changed_holders:
+            holder.save()
+        for group in self._groups:
+            if not changed_holders.isdisjoint(group.holders):
+                group.save()
+
+    def clear_caches(self) -> None:
+        """Empty each `functools` cache that would give the next builder a used, mutable object."""
+        for cache in self._caches:
+            if cache.cache_info().currsize and cached_results(cache):
+                cache.cache_clear()
