@@ -9,7 +9,13 @@ from urllib.parse import quote, unquote
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.text import encoding_of, read_bytes
 from pytest_perfparity.core.files.writing import write_atomically
-from pytest_perfparity.goldens.file_format import HEADER_SEARCH_LIMIT, format_version
+from pytest_perfparity.goldens.file_format import (
+    DEFAULTS_FILE,
+    HEADER_SEARCH_LIMIT,
+    Header,
+    header_of_bytes,
+    is_defaults,
+)
 
 SUFFIX = ".yaml"
 LONGEST_FILE_NAME = 255
@@ -61,14 +67,29 @@ class GoldenStore:
 
     def read(self, case: str) -> bytes | None:
         """Return the contents of the case's golden, or None if it has none."""
-        file_name = golden_file_name(case)
+        return self.read_file(golden_file_name(case))
+
+    def read_file(self, file_name: str) -> bytes | None:
         path = self.folder / file_name
         if not path.exists():
             return None
         return read_bytes(path, self.file_label(file_name))
 
     def write(self, case: str, text: str) -> None:
-        write_atomically(self.folder / golden_file_name(case), text, self.label(case))
+        self.write_file(golden_file_name(case), text)
+
+    def write_file(self, file_name: str, text: str) -> None:
+        write_atomically(self.folder / file_name, text, self.file_label(file_name))
+
+    def has_defaults(self) -> bool:
+        return is_defaults_file(self.folder / DEFAULTS_FILE)
+
+    def is_compact(self, file_name: str) -> bool:
+        header = header_in(self.folder / file_name)
+        return header is not None and header.is_compact
+
+    def has_compact_files(self) -> bool:
+        return any(map(self.is_compact, self.yaml_file_names()))
 
     def remove(self, file_name: str) -> None:
         """Delete a golden, and also its subfolder if that is now empty."""
@@ -91,25 +112,39 @@ class GoldenStore:
 
     def others_than(self, cases: list[str]) -> Iterator[str]:
         """Yield the file names of the goldens that belong to none of these cases."""
-        known_names = set(map(golden_file_name, cases))
-        known_by_lower_case = {name.lower(): name for name in known_names}
-        for file_name in self._yaml_file_names():
-            if file_name in known_names:
-                continue
-            # If the file system ignores letter case, a renamed case still owns its old file.
-            known_name = known_by_lower_case.get(file_name.lower())
-            if known_name is not None and self._is_alias(known_name, file_name):
-                continue
+        for file_name in self._files_of_no_case(cases):
             if is_golden(self.folder / file_name):
                 yield file_name
 
-    def _yaml_file_names(self) -> Iterator[str]:
+    def strays(self, cases: list[str]) -> Iterator[str]:
+        """Yield the YAML files that nothing reads, since they have no case and are not goldens."""
+        for file_name in self._files_of_no_case(cases, suffixes=(SUFFIX, ".yml")):
+            is_ours = file_name == DEFAULTS_FILE and self.has_defaults()
+            if not is_ours and not (
+                file_name.endswith(SUFFIX) and is_golden(self.folder / file_name)
+            ):
+                yield file_name
+
+    def yaml_file_names(self, suffixes: tuple[str, ...] = (SUFFIX,)) -> Iterator[str]:
         """Yield the relative path of every YAML file in the folder and its subfolders."""
         for folder, _, names in sorted(os.walk(self.folder)):
             prefix = Path(folder).relative_to(self.folder).as_posix() + "/"
             for name in sorted(names):
-                if name.endswith(SUFFIX):
+                if name.endswith(suffixes):
                     yield (prefix + name).removeprefix("./")
+
+    def _files_of_no_case(
+        self, cases: list[str], suffixes: tuple[str, ...] = (SUFFIX,)
+    ) -> Iterator[str]:
+        known_names = set(map(golden_file_name, cases))
+        known_by_lower_case = {name.lower(): name for name in known_names}
+        for file_name in self.yaml_file_names(suffixes):
+            if file_name in known_names:
+                continue
+            # If the file system ignores letter case, a renamed case still owns its old file.
+            known_name = known_by_lower_case.get(file_name.lower())
+            if known_name is None or not self._is_alias(known_name, file_name):
+                yield file_name
 
     def _is_alias(self, name: str, file_name: str) -> bool:
         """Return whether `name` is a different path to the existing file `file_name`."""
@@ -119,11 +154,24 @@ class GoldenStore:
 
 
 def is_golden(path: Path) -> bool:
-    """Return whether the file can be read and has a golden's header."""
+    return header_in(path) is not None
+
+
+def is_defaults_file(path: Path) -> bool:
+    if path.name != DEFAULTS_FILE:
+        return False
+    start = _start_of(path)
+    return is_defaults(start.decode(encoding_of(start), "replace"))
+
+
+def header_in(path: Path) -> Header | None:
+    """Return the file's header, or None if it cannot be read or is not a golden."""
+    return header_of_bytes(_start_of(path))
+
+
+def _start_of(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            start = file.read(HEADER_SEARCH_LIMIT)
+            return file.read(HEADER_SEARCH_LIMIT)
     except OSError:
-        return False
-    text = start.decode(encoding_of(start), "replace")
-    return format_version(text) is not None
+        return b""
