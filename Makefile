@@ -21,6 +21,7 @@ real: .venv-real/installed  ## The gate on real Megatron-Bridge, and the FLOP co
 bench: .venv/installed  ## Speed and memory, beside syrupy and pytest-regressions.
 	$(BIN)/pip install -q -e ".[bench]"
 	$(BIN)/python benchmarks/recipes.py
+	$(BIN)/python benchmarks/waivers.py
 	$(BIN)/python benchmarks/logs.py
 
 compat:  ## The tests on the built package, under each other Python and with the lowest dependencies.

@@ -1,5 +1,7 @@
 """The pytest entry point. It adds the flags, and loads the rest only when one of them is given."""
 
+import os
+import sys
 from argparse import SUPPRESS
 from collections.abc import Generator
 
@@ -7,6 +9,8 @@ import pytest
 
 UPDATE_FLAG = "--update-golden"
 _PRIVATE_UPDATE_FLAG = "--update-golden-of-perfparity"
+# The environment and `sys.path` before any conftest ran. An update starts a process with them.
+_START_STATE = pytest.StashKey[tuple[dict[str, str], list[str]]]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -30,7 +34,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         default=[],
         metavar="GLOB",
         help="With --update-golden: take only the changes at matching paths, such as "
-        "'optimizer.*'; or take a worse run as the baseline: speed, memory or loss. Repeatable.",
+        "'optimizer.*'; or take a worse run as the baseline: speed, memory or loss. "
+        "SUITE:GLOB limits it to one suite. Repeatable.",
     )
     group.addoption(
         "--perfparity-base",
@@ -56,14 +61,25 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_load_initial_conftests(
-    parser: pytest.Parser, args: list[str]
+    early_config: pytest.Config, parser: pytest.Parser, args: list[str]
 ) -> Generator[None, None, None]:
+    early_config.stash[_START_STATE] = (dict(os.environ), list(sys.path))
+    reports = getattr(early_config.known_args_namespace, "perfparity_report", None)
+    if reports:
+        # This comes first, because even loading a conftest may end the run.
+        from pytest_perfparity.session.stale_reports import remove_stale_reports
+
+        remove_stale_reports(early_config.invocation_params.dir, reports)
+    yield
+    _accept_update_flag(parser, args)
+
+
+def _accept_update_flag(parser: pytest.Parser, args: list[str]) -> None:
     """Accept `--update-golden` without defining it.
 
     Many projects define this flag themselves, and pytest refuses a second definition. So if the
     first conftests left it undefined, it is rewritten to a flag that is ours alone.
     """
-    yield
     wants_help = "-h" in args or "--help" in args
     if not wants_help and UPDATE_FLAG not in args:
         return
@@ -98,8 +114,17 @@ def pytest_configure(config: pytest.Config) -> None:
     from pytest_perfparity.session.compat import without_assertion_rewriting
 
     with without_assertion_rewriting():
-        from pytest_perfparity.session.start import start_gate
-    start_gate(config, required=has_gate_flag, update=bool(update))
+        from pytest_perfparity.session.start import Launch, start_gate
+
+    environment, import_path = config.stash.get(_START_STATE, (dict(os.environ), list(sys.path)))
+    launch = Launch(
+        is_required=has_gate_flag,
+        update=bool(update),
+        shares_update_flag=bool(update) and not config.getoption(_PRIVATE_UPDATE_FLAG),
+        environment=environment,
+        import_path=import_path,
+    )
+    start_gate(config, launch)
 
 
 def _has_gate_flag(config: pytest.Config) -> bool:

@@ -11,6 +11,7 @@ from harness import Project, Run
 
 import pytest_perfparity
 from pytest_perfparity.cli import main
+from pytest_perfparity.session.fresh.confirmer import ConfirmerPlugin
 
 # Variables of the outer run that would change what the gate does in a throwaway project.
 OUTER_RUN_PREFIXES = ("GITHUB_", "CI_", "PYTEST_XDIST")
@@ -45,7 +46,16 @@ def project(pytester, monkeypatch, _preloaded_modules):
     # Python validates bytecode by size and whole seconds, so it could miss a quick edit.
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
+    monkeypatch.setattr(ConfirmerPlugin, "rebuilds", _skip_the_fresh_process)
     return Project(pytester)
+
+
+def _skip_the_fresh_process(confirmer, suite, case, tree, stored):
+    """Stand in for the fresh process, which would add a second to each of hundreds of updates.
+
+    A run with `subprocess=True` starts the real one.
+    """
+    yield tree
 
 
 @pytest.fixture

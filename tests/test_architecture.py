@@ -15,11 +15,6 @@ COMPAT_FILE = PACKAGE_FOLDER / "session/compat.py"
 
 #: Names that are private to pytest or pytest-xdist, although they have no underscore.
 UNDOCUMENTED_NAMES = {"AssertionRewritingHook", "workerinput", "workeroutput"}
-#: Two hooks read pytest-xdist's attributes directly. Move them to compat.py; do not add more.
-KNOWN_PRIVATE_USES = [
-    "pytest_perfparity/session/controller.py uses workeroutput",
-    "pytest_perfparity/session/legacy_ref.py uses workerinput",
-]
 
 
 def is_import_call(node):
@@ -143,7 +138,7 @@ def test_only_compat_uses_pytest_s_private_api():
             private_names |= foreign_private_names(tree)
         for name in sorted(private_names):
             violations.append(f"{path.relative_to(REPOSITORY)} uses {name}")
-    assert violations == KNOWN_PRIVATE_USES
+    assert violations == []
 
 
 @pytest.mark.parametrize(

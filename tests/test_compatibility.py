@@ -24,18 +24,21 @@ def assert_contains(actual, stored):
 
 
 @for_each_sample
-def test_stored_goldens_pass_and_an_update_leaves_them_alone(project, sample):
+def test_stored_goldens_pass_and_an_update_keeps_their_values(project, sample):
     shutil.copytree(sample, project.root, dirs_exist_ok=True)
     stored = project.goldens()
-    assert len(stored) == 5
 
-    run = project.update(subprocess=True)
-
+    run = project.gate(subprocess=True)
     assert run.code == 0, run
-    assert run.report["counts"]["updated"] == 0
-    assert project.goldens() == stored
     passed = run.results("golden", "passed") + run.results("health", "passed")
-    assert len(passed) == len(stored)
+    assert len(passed) == 5
+
+    project.commit()
+    run = project.update("--perfparity-base=HEAD", subprocess=True)
+    assert run.code == 0, run
+    assert run.report["golden_changes"] == []
+    if sample == SAMPLES[-1]:
+        assert project.goldens() == stored
 
 
 @for_each_sample

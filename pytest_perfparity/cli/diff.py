@@ -10,13 +10,12 @@ from pytest_perfparity.cli.command import ExitCode
 from pytest_perfparity.cli.output import print_report
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.documents import read_document
-from pytest_perfparity.core.files.text import read_text
 from pytest_perfparity.core.plans import CasePlan, SuitePlan
 from pytest_perfparity.core.results import Result, Status
 from pytest_perfparity.core.secrets import Secrets
 from pytest_perfparity.core.suite_kinds import FILES
-from pytest_perfparity.goldens.file_format import parse_golden
-from pytest_perfparity.goldens.store import is_golden
+from pytest_perfparity.goldens.reader import read_golden_file
+from pytest_perfparity.goldens.store import is_defaults_file, is_golden
 from pytest_perfparity.report.files import render_json
 from pytest_perfparity.report.model import Report
 from pytest_perfparity.snapshot.capture import Capturer, Snapshot
@@ -90,7 +89,7 @@ def _find_files(old: Path, new: Path) -> tuple[dict[str, Path], dict[str, Path]]
 def _documents_in(folder: Path) -> dict[str, Path]:
     documents = {}
     for path in folder.rglob("*"):
-        if path.suffix.lower() in _SUFFIXES and path.is_file():
+        if path.suffix.lower() in _SUFFIXES and path.is_file() and not is_defaults_file(path):
             name = path.relative_to(folder).as_posix()
             documents[name] = path
     return documents
@@ -125,6 +124,6 @@ def _snapshot(file: Path, capturer: Capturer) -> Snapshot:
         return capturer.capture(read_document(file, label))
     # A golden is already a captured tree, and capturing it again would escape its markers.
     # The second capture is used only for its lists of redacted and ignored paths.
-    tree = parse_golden(read_text(file, label), label)
+    tree = read_golden_file(file).tree
     captured = capturer.capture(tree)
     return Snapshot(drop_ignored(tree, capturer.ignore), captured.redacted, captured.ignored)

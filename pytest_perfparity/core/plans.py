@@ -1,6 +1,7 @@
 """Every check that exists, whether or not a run selects it. Like results, plans travel as JSON."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from pytest_perfparity.core.case_names import Fields
@@ -20,6 +21,8 @@ class CasePlan:
     #: Where the case is defined, relative to the settings file.
     file: str = ""
     line: int = 0
+    #: The checks that were planned, until building the case showed that they do not apply.
+    inapplicable: tuple[str, ...] = ()
 
     @property
     def place(self) -> str:
@@ -29,7 +32,13 @@ class CasePlan:
 
     def to_json(self) -> dict[str, Any]:
         required = {"name": self.name, "checks": list(self.checks)}
-        return required | drop_empty(fields=self.fields, file=self.file, line=self.line)
+        optional = drop_empty(
+            fields=self.fields,
+            file=self.file,
+            line=self.line,
+            inapplicable=list(self.inapplicable),
+        )
+        return required | optional
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -45,6 +54,7 @@ class CasePlan:
             fields=fields,
             file=str(data.get("file", "")),
             line=int(data.get("line", 0)),
+            inapplicable=str_tuple(data, "inapplicable"),
         )
 
 
@@ -112,6 +122,26 @@ class SuitePlan:
             for check in case.checks:
                 ids.append(CheckId(self.name, case.name, check))
         return ids
+
+    def inapplicable_ids(self) -> set[CheckId]:
+        ids = set()
+        for case in self.cases:
+            for check in case.inapplicable:
+                ids.add(CheckId(self.name, case.name, check))
+        return ids
+
+    def without(self, inapplicable: Collection[CheckId]) -> Self:
+        """Return the plan with these checks moved to their cases' `inapplicable`."""
+        if not inapplicable:
+            return self
+        cases = []
+        for case in self.cases:
+            dropped = [
+                check for check in case.checks if (self.name, case.name, check) in inapplicable
+            ]
+            kept = tuple(check for check in case.checks if check not in dropped)
+            cases.append(replace(case, checks=kept, inapplicable=(*case.inapplicable, *dropped)))
+        return replace(self, cases=tuple(cases))
 
     def to_json(self) -> dict[str, Any]:
         required = {

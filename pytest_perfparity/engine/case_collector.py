@@ -8,6 +8,7 @@ from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.plans import CasePlan
 from pytest_perfparity.core.results import Problem
 from pytest_perfparity.engine.suite_settings import CommonSettings
+from pytest_perfparity.goldens.file_format import DEFAULTS_CASE, GoldenLayout
 from pytest_perfparity.goldens.store import LONGEST_FILE_NAME, golden_file_name
 
 
@@ -23,7 +24,7 @@ class CaseCollector:
         self._by_lower_case: dict[str, CasePlan] = {}
         self.cases: dict[str, CasePlan] = {}
         #: The names that `exclude` covers.
-        self.excluded: list[str] = []
+        self.excluded: dict[str, None] = {}
         #: The modules that a `skip` entry left out.
         self.unimported: list[str] = []
         #: Failures that may have hidden a case. They stop the run before any check.
@@ -45,8 +46,7 @@ class CaseCollector:
         """Return whether `exclude` covers the name, and if so note it for the report."""
         if not matches_any(name, self._settings.exclude):
             return False
-        if name not in self.excluded:
-            self.excluded.append(name)
+        self.excluded[name] = None
         return True
 
     def parse_name(self, name: str, place: str) -> Fields:
@@ -77,6 +77,8 @@ class CaseCollector:
             else:
                 clash = f"differs only in letter case from {other.name}"
             return f"{name} {clash} at {other.place}; {self._duplicate_name_hint}"
+        if self._settings.goldens is GoldenLayout.COMPACT and name.lower() == DEFAULTS_CASE:
+            return f"{name} is the name of a compact suite's shared values; rename the case"
         if not name.strip() or not name.isprintable() or "::" in name:
             return f"{name!r} cannot be part of a node id; use printable text without '::'"
         for part in golden_file_name(name).split("/"):

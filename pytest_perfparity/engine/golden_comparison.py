@@ -1,83 +1,176 @@
 """Comparing a captured tree with its golden, and deciding what an update should store."""
 
+import pickle
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
 from pytest_perfparity.core.config_paths import PathGlobs
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.text import decode
-from pytest_perfparity.core.results import Fix, Status
-from pytest_perfparity.engine.options import UpdateOptions
-from pytest_perfparity.engine.verdict import Verdict, verdict_from
-from pytest_perfparity.goldens.file_format import NewerFormat, golden_text, parse_changed_entries
+from pytest_perfparity.core.results import Difference, Fix, Status
+from pytest_perfparity.core.secrets import Secrets
+from pytest_perfparity.engine.verdict import CompactTree, NewGolden, Verdict, verdict_from
+from pytest_perfparity.goldens.file_format import (
+    COMPACT,
+    FORMAT,
+    WHOLE,
+    GoldenLayout,
+    Header,
+    NewerFormat,
+    golden_text,
+    header_of_bytes,
+    parse_changed_entries,
+)
+from pytest_perfparity.goldens.reader import GoldenReader, StoredGolden
 from pytest_perfparity.goldens.store import GoldenStore
 from pytest_perfparity.goldens.yaml_writer import YamlWriter
 from pytest_perfparity.snapshot.accepting import apply_accepted
 from pytest_perfparity.snapshot.diff import Tolerances, differences, drop_ignored
+from pytest_perfparity.snapshot.format_1 import as_format_1
 from pytest_perfparity.snapshot.tree import Tree
+
+FORMAT_1_NOTE = (
+    "Goldens of format 1 leave out environment writes, private class values and the order of an "
+    "OrderedDict; --update-golden would add them"
+)
+
+#: Raises UserError unless the case repeats. It takes the case and its stored tree, if any.
+Confirm = Callable[[str, Tree | None], None]
+
+
+@dataclass(frozen=True)
+class GoldenPolicy:
+    """What the settings and the command line say about one suite's goldens."""
+
+    layout: GoldenLayout
+    ignore: PathGlobs
+    tolerances: Tolerances
+    #: This is a plain `--update-golden`.
+    takes_everything: bool
+    #: The globs of `--perfparity-accept`.
+    accept: PathGlobs
 
 
 class GoldenComparison:
     """The `golden` check of one suite. It only reads goldens; the session writes them."""
 
     def __init__(
-        self, store: GoldenStore, ignore: PathGlobs, tolerances: Tolerances, options: UpdateOptions
+        self, store: GoldenStore, policy: GoldenPolicy, secrets: Secrets, confirm: Confirm
     ) -> None:
         self._store = store
-        self._ignore = ignore
-        self._tolerances = tolerances
-        self._options = options
-        self._accept = PathGlobs(options.accept)
+        self._policy = policy
+        self._secrets = secrets
+        self._confirm = confirm
+        self._reader = GoldenReader(store)
         self._writer = YamlWriter()
+        self._wanted_header = COMPACT if policy.layout is GoldenLayout.COMPACT else WHOLE
 
     def compare(self, case: str, tree: Tree) -> Verdict:
-        text = golden_text(tree, self._writer)
-        label = self._store.label(case)
         try:
-            stored = self._store.read(case)
-            if stored is None:
-                return self._missing(text)
-            if stored == text.encode():
-                return Verdict(Status.PASSED)
-            stored_tree = parse_changed_entries(decode(stored, label), label, tree, text)
+            golden = self._read(case, tree)
         except NewerFormat:
             raise
         except UserError as error:
-            return self._damaged(text, error)
-        return self._compare_trees(stored_tree, tree, text)
+            failure = f"damaged golden: {error} (--update-golden replaces it)"
+            return self._record(case, tree, "replaced a damaged golden", failure)
+        if golden is None:
+            failure = "no golden yet; record it with --update-golden"
+            return self._record(case, tree, "new golden", failure)
+        return self._compare_with(golden, case, tree)
 
-    def _missing(self, text: str) -> Verdict:
-        if self._options.takes_everything:
-            return Verdict(Status.UPDATED, "new golden", golden=text)
-        message = "no golden yet; record it with --update-golden"
-        return Verdict(Status.MISMATCHED, message, fix=Fix.UPDATE)
+    def _read(self, case: str, tree: Tree) -> StoredGolden | None:
+        """Read the golden. Only the lines that differ from those of this tree are parsed."""
+        data = self._store.read(case)
+        if data is None:
+            return None
+        label = self._store.label(case)
+        header = header_of_bytes(data) or WHOLE
+        tree = _in_format_of(header, tree)
+        expected = tree
+        if header.is_compact and header.version <= FORMAT:
+            expected = self._reader.defaults().shrink(tree)
 
-    def _damaged(self, text: str, error: UserError) -> Verdict:
-        if self._options.takes_everything:
-            return Verdict(Status.UPDATED, "replaced a damaged golden", golden=text)
-        message = f"damaged golden: {error} (--update-golden replaces it)"
-        return Verdict(Status.MISMATCHED, message, fix=Fix.UPDATE)
+        expected_text = golden_text(expected, self._writer, header)
+        if header.version <= FORMAT and data == expected_text.encode():
+            return StoredGolden(tree, header)
+        written = parse_changed_entries(decode(data, label), label, expected, expected_text)
+        return self._reader.expand(written, header, label)
 
-    def _compare_trees(self, stored_tree: Tree, tree: Tree, text: str) -> Verdict:
-        golden = drop_ignored(stored_tree, self._ignore)
-        found = differences(golden, tree, self._tolerances)
-        if self._options.takes_everything:
-            if found:
-                return Verdict(Status.UPDATED, accepted=found, golden=text)
-            if differences(stored_tree, golden):
-                message = "dropped the paths that `ignore` now covers"
-                return Verdict(Status.UPDATED, message, golden=text)
-        if found and self._options.accept:
-            partial_update = self._accept_some(golden, tree)
-            if partial_update:
-                return partial_update
-        return verdict_from(found)
+    def _record(self, case: str, tree: Tree, success: str, failure: str) -> Verdict:
+        """Return the verdict for a case that has no usable golden."""
+        if not self._policy.takes_everything:
+            return Verdict(Status.MISMATCHED, failure, fix=Fix.UPDATE)
+        self._confirm(case, None)
+        return Verdict(Status.UPDATED, success, golden=self._new_golden(tree))
 
-    def _accept_some(self, golden: Tree, tree: Tree) -> Verdict | None:
+    def _compare_with(self, golden: StoredGolden, case: str, tree: Tree) -> Verdict:
+        comparable = _in_format_of(golden.header, tree)
+        expected = golden.tree
+        found: tuple[Difference, ...] = ()
+        if expected is not comparable:
+            expected = drop_ignored(expected, self._policy.ignore)
+            found = differences(expected, comparable, self._policy.tolerances)
+
+        if self._policy.takes_everything:
+            return self._update(golden, expected, found, case, tree)
+        verdict = verdict_from(found)
+        if found and self._policy.accept.alive:
+            verdict = self._accept_some(golden.header, expected, comparable) or verdict
+        if verdict.golden is not None:
+            self._confirm(case, expected)
+        if golden.header.version < FORMAT:
+            verdict = replace(verdict, notes=(*verdict.notes, FORMAT_1_NOTE))
+        return verdict
+
+    def _update(
+        self,
+        golden: StoredGolden,
+        expected: Tree,
+        found: tuple[Difference, ...],
+        case: str,
+        tree: Tree,
+    ) -> Verdict:
+        """Return the verdict of a plain update. `expected` is the golden without ignored paths."""
+        if found:
+            message = ""
+        elif golden.header.version < FORMAT:
+            message = f"rewritten in format {FORMAT}"
+        elif expected is not golden.tree and differences(golden.tree, expected):
+            message = "dropped the paths that `ignore` now covers"
+        elif golden.header != self._wanted_header:
+            # The stored tree is kept, since a value may differ from it within a tolerance.
+            message = f'rewritten for goldens = "{self._policy.layout}"'
+            return Verdict(Status.UPDATED, message, golden=self._new_golden(golden.tree))
+        else:
+            return Verdict(Status.PASSED)
+        self._confirm(case, expected)
+        return Verdict(Status.UPDATED, message, accepted=found, golden=self._new_golden(tree))
+
+    def _accept_some(self, header: Header, expected: Tree, tree: Tree) -> Verdict | None:
         """Take the changes that `--perfparity-accept` names. Return None if it names none."""
-        updated = apply_accepted(golden, tree, self._accept)
-        accepted = differences(golden, updated, self._tolerances)
+        tolerances = self._policy.tolerances
+        updated = apply_accepted(expected, tree, self._policy.accept)
+        accepted = differences(expected, updated, tolerances)
         if not accepted:
             return None
-        remaining = differences(updated, tree, self._tolerances)
+
+        new_golden: NewGolden
+        if header.version < FORMAT:
+            # A later format would claim that the case has none of what this one leaves out.
+            new_golden = golden_text(updated, header=header)
+        else:
+            new_golden = self._new_golden(updated)
+        remaining = differences(updated, tree, tolerances)
         status = Status.MISMATCHED if remaining else Status.UPDATED
-        return Verdict(
-            status, differences=remaining, accepted=accepted, golden=golden_text(updated)
-        )
+        return Verdict(status, differences=remaining, accepted=accepted, golden=new_golden)
+
+    def _new_golden(self, tree: Tree) -> NewGolden:
+        if self._policy.layout is GoldenLayout.COMPACT:
+            return CompactTree(pickle.dumps(tree))
+        return golden_text(tree, self._writer)
+
+
+def _in_format_of(header: Header, tree: Tree) -> Tree:
+    if header.version < FORMAT:
+        return as_format_1(tree)
+    return tree

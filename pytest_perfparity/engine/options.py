@@ -1,6 +1,32 @@
 """What the command line asks of the checks."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
+
+from pytest_perfparity.core.config_paths import parse_path
+
+
+@dataclass(frozen=True)
+class Accept:
+    """One value of `--perfparity-accept`: `GLOB`, or `SUITE:GLOB`."""
+
+    glob: str
+    suite: str | None = None
+
+    def __str__(self) -> str:
+        if self.suite is None:
+            return self.glob
+        return f"{self.suite}:{self.glob}"
+
+
+def parse_accept(text: str, suites: Collection[str]) -> Accept:
+    """A colon qualifies the glob only after a suite's name, because a key may have one too."""
+    suite, colon, glob = text.partition(":")
+    accept = Accept(text)
+    if colon and suite in suites:
+        accept = Accept(glob, suite)
+    parse_path(accept.glob)
+    return accept
 
 
 @dataclass(frozen=True)
@@ -8,10 +34,14 @@ class UpdateOptions:
     """The values of `--update-golden` and `--perfparity-accept`."""
 
     update: bool = False
-    #: If given, an update takes only the changes at these path globs.
-    accept: tuple[str, ...] = ()
+    #: If given, an update takes only these changes.
+    accept: tuple[Accept, ...] = ()
 
     @property
     def takes_everything(self) -> bool:
         """Whether this is a plain update, which may also add and remove goldens."""
         return self.update and not self.accept
+
+    def accepted_in(self, suite: str) -> tuple[str, ...]:
+        """Return the globs that apply to this suite."""
+        return tuple(accept.glob for accept in self.accept if accept.suite in (None, suite))

@@ -17,11 +17,14 @@ from pytest_perfparity.core.environment import raw_environment, restore_environm
 from pytest_perfparity.core.errors import UserError, format_exception, user_frames
 from pytest_perfparity.core.secrets import Secrets
 from pytest_perfparity.core.wording import did_you_mean
+from pytest_perfparity.engine.isolation.isolator import Effects, Isolator
+from pytest_perfparity.engine.isolation.user_modules import UserModules
 from pytest_perfparity.engine.options import UpdateOptions
 from pytest_perfparity.engine.settings import Settings
 from pytest_perfparity.engine.suite_settings import hook_module, is_builtin_hook
 from pytest_perfparity.snapshot.capture import Snapshot
 from pytest_perfparity.snapshot.stubs import remove_stubs
+from pytest_perfparity.snapshot.tree import Tree
 
 
 class MissingModule(UserError):
@@ -35,6 +38,13 @@ class LegacyRevision(Protocol):
         """Return the case as that revision builds it."""
 
 
+class Confirmer(Protocol):
+    """Builds a case again in a fresh process, before an update writes its golden."""
+
+    def rebuilds(self, suite: str, case: str, tree: Tree, stored: Tree | None) -> Iterator[Tree]:
+        """Yield trees that must all equal `tree`. `stored` is the case's golden, if it has one."""
+
+
 class Project:
     """Runs the user's code. Call `open` before the first import, and `close` at the end."""
 
@@ -44,12 +54,15 @@ class Project:
         options: UpdateOptions,
         *,
         legacy_revision: LegacyRevision | None = None,
+        confirmer: Confirmer | None = None,
         where_to_stub: str = "in `setup`",
     ) -> None:
         """`where_to_stub` ends the advice that follows a failed import."""
         self.settings = settings
         self.options = options
         self.legacy_revision = legacy_revision
+        self.confirmer = confirmer
+        self.isolator = Isolator(UserModules(settings.user_modules()))
         self.root = settings.root
         self.secrets = Secrets(settings.redact)
         self._where_to_stub = where_to_stub
@@ -121,7 +134,7 @@ class Project:
 
     def import_module(self, name: str) -> ModuleType:
         try:
-            with chdir(self.root):
+            with self._as_if_started_in_root():
                 return importlib.import_module(name)
         except ModuleNotFoundError as error:
             module_itself_is_missing = f"{name}.".startswith(f"{error.name}.")
@@ -133,25 +146,51 @@ class Project:
             ) from error
 
     @contextmanager
+    def _as_if_started_in_root(self) -> Iterator[None]:
+        """A builder that parses the command line must not see pytest's."""
+        arguments = list(sys.argv)
+        del sys.argv[1:]
+        try:
+            with chdir(self.root):
+                yield
+        finally:
+            sys.argv[:] = arguments
+
+    @contextmanager
+    def isolated_state(self, case: str) -> Iterator[Effects]:
+        """Like `isolated`, and also undo what the code changes in the user's modules."""
+        with (
+            self._as_if_started_in_root(),
+            self.isolator.section(case) as effects,
+            self._remembering_secrets(),
+        ):
+            yield effects
+
+    @contextmanager
     def isolated(self) -> Iterator[None]:
         """Run the user's code in the project root, and then restore the environment variables."""
         environment = raw_environment()
         try:
-            with chdir(self.root):
+            with self._as_if_started_in_root(), self._remembering_secrets():
                 yield
+        finally:
+            restore_environment(environment)
+
+    @contextmanager
+    def _remembering_secrets(self) -> Iterator[None]:
+        """An error's message may show a secret whose variable is about to be unset."""
+        try:
+            yield
         except BaseException:
-            # The error's message may show a secret whose variable is about to be unset.
             for value in self.secrets.in_environment():
                 self.secrets.remember(value)
             raise
-        finally:
-            restore_environment(environment)
 
     @contextmanager
     def wrap_user_errors(self, action: str) -> Iterator[None]:
         """Run the user's code in the project root, and turn what it raises into one clear error."""
         try:
-            with chdir(self.root):
+            with self._as_if_started_in_root():
                 yield
         except (KeyboardInterrupt, UserError):
             raise

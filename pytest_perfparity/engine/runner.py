@@ -9,7 +9,7 @@ from pytest_perfparity.core.wording import shorten
 from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.skips import is_named_by_a_skip, skip_reason
 from pytest_perfparity.engine.suite import AnySuite
-from pytest_perfparity.engine.verdict import Verdict
+from pytest_perfparity.engine.verdict import NewGolden, Verdict
 
 _LONGEST_MESSAGE = 4000
 _LONGEST_TRACE = 8
@@ -20,8 +20,7 @@ class CheckOutput:
     """What a check sends to the process that reports results and writes goldens."""
 
     result: Result
-    #: The text that an update must store as the case's golden.
-    golden: str | None = None
+    golden: NewGolden | None = None
 
 
 def run_check(suite: AnySuite, case: str, check: str) -> CheckOutput:

@@ -29,6 +29,8 @@ class Check:
     run: Callable[[str], Verdict]
     #: Whether a case gets this check. It is asked only if collection had no error.
     applies: Callable[[str], bool] = _every_case
+    #: `applies` builds the case, so it is asked only once the check is known to be selected.
+    builds_to_apply: bool = False
     #: The settings ask for it, so the run fails unless it reaches a verdict on some case.
     is_configured: bool = False
     #: It guards the case's file in the golden folder, so skipping it loses coverage.
@@ -87,8 +89,11 @@ class Suite(ABC, Generic[SettingsType]):
         checks = self.checks.values()
         cases = []
         for case in self.cases.values():
-            names = tuple(check.name for check in checks if check.applies(case.name))
-            cases.append(replace(case, checks=names))
+            names = []
+            for check in checks:
+                if check.builds_to_apply or check.applies(case.name):
+                    names.append(check.name)
+            cases.append(replace(case, checks=tuple(names)))
         return SuitePlan(
             name=self.name,
             kind=self.settings.kind,

@@ -11,6 +11,7 @@ from pytest_perfparity.core.case_names import FieldRule, NameGrammar
 from pytest_perfparity.core.files.table import Table, is_number, is_text
 from pytest_perfparity.core.suite_kinds import SuiteKind
 from pytest_perfparity.engine.waiver_settings import Waiver, read_waiver, validate_paths
+from pytest_perfparity.goldens.file_format import GoldenLayout
 from pytest_perfparity.snapshot.tree import Tree
 
 COMMON_KEYS = ("name_pattern", "fields", "exclude", "ignore", "tolerance", "skip", "waive")
@@ -40,6 +41,8 @@ class CommonSettings:
     tolerance: dict[str, float]
     skip: tuple[SkipEntry, ...]
     waive: tuple[Waiver, ...]
+    #: Only the kinds of suite that allow the key `goldens` can have another than the default.
+    goldens: GoldenLayout
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,8 @@ class SuiteSettings(ABC):
     kind: ClassVar[SuiteKind]
     #: Each stored golden is a case, whose check fails if its input is gone. None is an orphan.
     goldens_are_cases: ClassVar[bool] = False
+    #: The checks that `--perfparity-accept` can name. Other suites take it as a config path.
+    acceptable_checks: ClassVar[tuple[str, ...]] = ()
 
     name: str
     common: CommonSettings
@@ -71,6 +76,25 @@ class SuiteSettings(ABC):
     @abstractmethod
     def hooks(self) -> list[str]:
         """Return every hook that the suite names."""
+
+    def user_modules(self) -> list[str]:
+        """Return the modules that the suite names. Their packages are the user's own code."""
+        return list(map(hook_module, self.hooks()))
+
+    def suite_that_it_builds(self) -> str | None:
+        """Return the name of the suite whose configs this one's hooks read, if there is one."""
+        return None
+
+    def warnings(self) -> list[str]:
+        """Return what is allowed in these settings, but is probably a mistake."""
+        warnings = []
+        for glob, tolerance in self.common.tolerance.items():
+            if tolerance >= 1:
+                warnings.append(
+                    f"{self.name}: the tolerance of {glob} is {tolerance}, so almost any change "
+                    "passes; it is a fraction, and 0.05 means 5%"
+                )
+        return warnings
 
     def asserting_hooks(self) -> list[str]:
         """Return the hooks whose `assert` statements pytest should explain."""
@@ -107,6 +131,7 @@ def read_common(table: Table, waivable_checks: Collection[str]) -> CommonSetting
         tolerance=_read_tolerance(table.table("tolerance")),
         skip=tuple(map(_read_skip, table.tables("skip"))),
         waive=tuple(read_waiver(entry, waivable_checks) for entry in table.tables("waive")),
+        goldens=GoldenLayout(table.choice("goldens", list(map(str, GoldenLayout)), "full")),
     )
 
 

@@ -7,6 +7,17 @@ from pytest_perfparity.core.results import Difference, Fix, Status, Trend
 
 
 @dataclass(frozen=True, slots=True)
+class CompactTree:
+    """The tree of a compact golden. Its text depends on the other cases, so it is written last."""
+
+    pickled: bytes
+
+
+#: What an update must store for a case: the text of a whole file, or a compact golden's tree.
+NewGolden = str | CompactTree
+
+
+@dataclass(frozen=True, slots=True)
 class Verdict:
     """What a check found. The runner applies waivers to it and makes it a `Result`."""
 
@@ -16,8 +27,7 @@ class Verdict:
     differences: tuple[Difference, ...] = ()
     #: The differences that an update takes into the golden.
     accepted: tuple[Difference, ...] = ()
-    #: The text that an update must store as the case's golden.
-    golden: str | None = None
+    golden: NewGolden | None = None
     #: The paths that hold a secret, and so were not compared.
     redacted: frozenset[str] = frozenset()
     #: The `ignore` globs that matched something.

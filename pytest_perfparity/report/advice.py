@@ -3,6 +3,7 @@
 import shlex
 from typing import NamedTuple
 
+from pytest_perfparity.core.config_paths import parse_path
 from pytest_perfparity.core.results import GOLDEN_CHECK, Fix, Result, Status
 from pytest_perfparity.report.causes import Cause
 from pytest_perfparity.report.model import Report
@@ -24,22 +25,45 @@ def next_steps(report: Report, causes: list[Cause]) -> list[NextStep]:
     update = f"{report.command} --update-golden"
     mismatches = [result for result in report.results if result.status is Status.MISMATCHED]
 
-    golden_paths = [cause.path for cause in causes if cause.check == GOLDEN_CHECK]
-    if golden_paths:
-        accept_largest = f"{update} --perfparity-accept={shlex.quote(golden_paths[0])}"
+    golden_causes = [cause for cause in causes if cause.check == GOLDEN_CHECK]
+    if golden_causes:
+        largest = golden_causes[0].path
+        if largest in _checks_of_runs(report):
+            largest = f"{golden_causes[0].suite}:{largest}"
+        accept_largest = f"{update} --perfparity-accept={shlex.quote(largest)}"
         steps.append(NextStep("If the changes to the goldens are intended", update))
         steps.append(NextStep("To accept only one cause, such as the largest", accept_largest))
     elif _needs_update(report, mismatches):
         steps.append(NextStep("To bring the goldens up to date", update))
 
-    checks = dict.fromkeys(result.check for result in mismatches if result.fix is Fix.ACCEPT)
-    if checks:
-        flags = " ".join(f"--perfparity-accept={check}" for check in checks)
+    worse_runs = [result for result in mismatches if result.fix is Fix.ACCEPT]
+    if worse_runs:
+        flags = _flags_for_runs(worse_runs, golden_causes)
         steps.append(NextStep("To accept the worse runs as the baselines", f"{update} {flags}"))
 
     if any(result.status.fails for result in report.results):
         steps.append(NextStep("To see every case and value", f"{report.command} -vv"))
     return steps
+
+
+def _checks_of_runs(report: Report) -> set[str]:
+    checks: set[str] = set()
+    for suite in report.suites:
+        if suite.kind.measures_jobs:
+            checks.update(check_id.check for check_id in suite.check_ids())
+    return checks
+
+
+def _flags_for_runs(worse_runs: list[Result], golden_causes: list[Cause]) -> str:
+    """Name the suite too where a check has the name of a changed config path."""
+    changed_keys = {parse_path(cause.path)[:1] for cause in golden_causes}
+    values = []
+    for result in worse_runs:
+        if (result.check,) in changed_keys:
+            values.append(f"{result.suite}:{result.check}")
+        else:
+            values.append(result.check)
+    return " ".join(f"--perfparity-accept={value}" for value in dict.fromkeys(values))
 
 
 def _needs_update(report: Report, mismatches: list[Result]) -> bool:

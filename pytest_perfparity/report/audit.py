@@ -13,7 +13,13 @@ def audit(report: Report) -> list[Problem]:
     """Return the suite-wide problems that the report does not list yet."""
     problems = []
     for suite in report.suites:
-        if _skipped_everything(suite, report):
+        if not suite.check_ids() and not suite.configured:
+            message = (
+                f'{suite.name}: has goldens = "none" and no other check, so nothing was checked; '
+                "add a rule or a `legacy` hook, or pass --perfparity-legacy-ref"
+            )
+            problems.append(Problem(ProblemKind.IDLE_CHECK, message))
+        elif _skipped_everything(suite, report):
             message = f"{suite.name}: every check was skipped, so nothing was checked"
             problems.append(Problem(ProblemKind.ALL_SKIPPED, message))
         else:
@@ -22,7 +28,8 @@ def audit(report: Report) -> list[Problem]:
         for waiver in find_unused_waivers(suite, report):
             if waiver.is_stale:
                 problems.append(Problem(ProblemKind.STALE_WAIVER, waiver.message))
-    return [problem for problem in problems if problem not in report.problems]
+    listed = set(report.problems)
+    return [problem for problem in problems if problem not in listed]
 
 
 def _skipped_everything(suite: SuitePlan, report: Report) -> bool:

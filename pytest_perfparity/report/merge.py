@@ -26,7 +26,8 @@ def merge(shards: Sequence[Report]) -> Report:
     golden_changes: dict[tuple[str, str], GoldenChange] = {}
     for shard in shards:
         for suite in shard.suites:
-            suites.setdefault(suite.name, suite)
+            first_plan = suites.get(suite.name, suite)
+            suites[suite.name] = first_plan.without(suite.inapplicable_ids())
         problems += shard.problems
         removed.update(shard.removed)
         notes += shard.notes
@@ -72,13 +73,18 @@ def _plan_conflicts(shards: Sequence[Report], first_plans: dict[str, SuitePlan])
     problems = []
     for shard in shards:
         for suite in shard.suites:
-            if set(suite.check_ids()) != set(first_plans[suite.name].check_ids()):
+            if _candidate_checks(suite) != _candidate_checks(first_plans[suite.name]):
                 message = (
                     f"{suite.name}: the shards found different checks; "
                     "run all with one checkout and the same flags"
                 )
                 problems.append(Problem(ProblemKind.SHARDS, message))
     return problems
+
+
+def _candidate_checks(suite: SuitePlan) -> set[CheckId]:
+    """A shard learns only of its own cases which of their checks do not apply."""
+    return suite.inapplicable_ids().union(suite.check_ids())
 
 
 def _revision_conflicts(shards: Sequence[Report]) -> list[Problem]:

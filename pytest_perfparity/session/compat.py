@@ -1,11 +1,13 @@
 """All use of pytest's private API. If a new pytest breaks the plugin, look here first."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import pytest
+from _pytest.mark import KeywordMatcher
+from _pytest.mark.expression import Expression
 
 
 @contextmanager
@@ -36,13 +38,43 @@ def add_to_closing_line(terminal: Any, label: str, entries: list[Any]) -> None:
     terminal._set_main_color()
 
 
+def keyword_matcher(expression: str) -> Callable[[pytest.Item], bool]:
+    """Return a function that tells whether `-k expression` selects an item."""
+    try:
+        compiled = Expression.compile(expression.lstrip())
+    except Exception:
+        return lambda item: True  # pytest reports the malformed expression itself.
+    return lambda item: compiled.evaluate(KeywordMatcher.from_item(item))
+
+
+@contextmanager
+def discarding_output(config: pytest.Config) -> Iterator[None]:
+    """Hide what the user's code prints at a time when pytest does not capture it."""
+    manager: Any = config.pluginmanager.get_plugin("capturemanager")
+    if manager is None:
+        yield
+        return
+    manager.resume_global_capture()
+    try:
+        yield
+    finally:
+        manager.suspend_global_capture()
+        manager.read_global_capture()
+
+
 def is_xdist_worker(config: pytest.Config) -> bool:
     return hasattr(config, "workerinput")
 
 
 def worker_input(config: Any) -> dict[str, Any]:
-    """Return what the xdist controller sent to this worker."""
+    """Return what the xdist controller sends to a worker, given its config or its node."""
     received: dict[str, Any] = config.workerinput
+    return received
+
+
+def output_of_worker(node: Any) -> dict[str, Any]:
+    """Return what an xdist worker sent at its end. One that crashed has sent nothing."""
+    received: dict[str, Any] = getattr(node, "workeroutput", {})
     return received
 
 

@@ -14,6 +14,7 @@ from pytest_perfparity.report.files import write_report
 from pytest_perfparity.report.model import Report
 from pytest_perfparity.report.values import format_result
 from pytest_perfparity.session import transport
+from pytest_perfparity.session.compat import output_of_worker
 from pytest_perfparity.session.golden_writer import GoldenWriter
 from pytest_perfparity.session.nodes import parse_node_id
 from pytest_perfparity.session.report_builder import ReportBuilder
@@ -63,7 +64,7 @@ class ControllerPlugin:
             return self._result_of_crash(report)
         if output.golden is None:
             return output.result
-        return self._golden_writer.write(output.result, output.golden)
+        return self._golden_writer.take(output.result, output.golden)
 
     def _result_of_crash(self, report: pytest.TestReport) -> Result | None:
         """Return an error for a check whose worker crashed, or that another plugin failed."""
@@ -84,7 +85,7 @@ class ControllerPlugin:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_testnodedown(self, node: Any) -> None:
-        collection = getattr(node, "workeroutput", {}).get(transport.KEY)
+        collection = output_of_worker(node).get(transport.KEY)
         if collection and collection not in self._collections_from_workers:
             self._collections_from_workers.append(collection)
 
@@ -94,9 +95,8 @@ class ControllerPlugin:
         if session.config.option.collectonly:
             report = self._report_builder.for_collection_only(collected)
         else:
-            results = list(self._results.values())
-            cleanup = self._golden_writer.clean_up(collected.suites, results)
-            report = self._report_builder.for_run(collected, results, cleanup)
+            written = self._golden_writer.finish(collected.suites, list(self._results.values()))
+            report = self._report_builder.for_run(collected, written)
 
         for path in self._report_paths:
             try:
@@ -118,9 +118,11 @@ class ControllerPlugin:
 def _combine(collections: list[CollectionResult]) -> CollectionResult:
     """Merge what the workers found. After any collection problem no suite counts as known."""
     problems = []
+    notes = []
     distinct_plans = set()
     for collection in collections:
         problems.extend(collection.problems)
+        notes.extend(collection.notes)
         distinct_plans.add(tuple(collection.check_ids()))
     problems = list(dict.fromkeys(problems))
 
@@ -133,4 +135,4 @@ def _combine(collections: list[CollectionResult]) -> CollectionResult:
 
     if any(problem.kind == ProblemKind.COLLECTION for problem in problems):
         return CollectionResult(problems=problems)
-    return CollectionResult(collections[0].suites, problems)
+    return CollectionResult(collections[0].suites, problems, list(dict.fromkeys(notes)))

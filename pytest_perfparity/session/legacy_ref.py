@@ -39,7 +39,7 @@ class LegacyRefPlugin:
     def pytest_configure_node(self, node: Any) -> None:
         # The xdist controller builds once for all workers, which may not share its disk.
         self._build_once(wanted=None)
-        node.workerinput[_WORKER_INPUT_KEY] = pickle.dumps(self.builds)
+        worker_input(node)[_WORKER_INPUT_KEY] = pickle.dumps(self.builds)
 
     @pytest.hookimpl(trylast=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:

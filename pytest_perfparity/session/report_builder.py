@@ -13,7 +13,7 @@ from pytest_perfparity.engine.runner import without_secrets
 from pytest_perfparity.goldens.history import GoldenHistory
 from pytest_perfparity.report.audit import audit
 from pytest_perfparity.report.model import Report
-from pytest_perfparity.session.golden_writer import Cleanup
+from pytest_perfparity.session.golden_writer import Written
 from pytest_perfparity.session.legacy_ref import LegacyRefPlugin
 from pytest_perfparity.session.nodes import MARKER
 from pytest_perfparity.session.transport import CollectionResult
@@ -37,11 +37,12 @@ class ReportBuilder:
         """Return the report of `--collect-only`, in which no check ran."""
         return self._base_report(collected, results=[])
 
-    def for_run(
-        self, collected: CollectionResult, results: list[Result], cleanup: Cleanup
-    ) -> Report:
-        problems = collected.problems + cleanup.problems
-        notes = []
+    def for_run(self, collected: CollectionResult, written: Written) -> Report:
+        results = written.results
+        problems = collected.problems + written.problems
+        notes = collected.notes + written.notes
+        for suite in self.project.settings.suites:
+            notes += suite.warnings()
 
         legacy_label = None
         if self.legacy_ref and self.legacy_ref.builds:
@@ -61,7 +62,7 @@ class ReportBuilder:
         report = replace(
             self._base_report(collected, results),
             problems=problems,
-            removed=cleanup.removed,
+            removed=written.removed,
             legacy_ref=legacy_label,
             notes=notes + self._unused_accept_notes(results),
             base=base_label,
@@ -99,16 +100,21 @@ class ReportBuilder:
         return changes
 
     def _unused_accept_notes(self, results: list[Result]) -> list[str]:
-        accepted_paths: set[str] = set()
+        paths_by_suite: dict[str, set[str]] = {}
         for result in results:
-            accepted_paths.update(difference.path for difference in result.accepted)
+            paths = paths_by_suite.setdefault(result.suite, set())
+            paths.update(difference.path for difference in result.accepted)
 
-        globs = PathGlobs(self.project.options.accept)
-        used: set[str] = set()
-        for path in accepted_paths:
-            used.update(globs.covering(parse_path(path)))
-        unused = [glob for glob in self.project.options.accept if glob not in used]
-        return [f"--perfparity-accept={glob} matched no change" for glob in unused]
+        notes = []
+        for accept in self.project.options.accept:
+            glob = PathGlobs([accept.glob])
+            candidates: set[str] = set()
+            for suite, paths in paths_by_suite.items():
+                if accept.suite in (None, suite):
+                    candidates |= paths
+            if not any(glob.covering(parse_path(path)) for path in candidates):
+                notes.append(f"--perfparity-accept={accept} matched no change")
+        return notes
 
     def _deselection_problems(self, report: Report) -> list[Problem]:
         """Without this, `-m unit` in `addopts` would turn the gate off, with exit code 0."""

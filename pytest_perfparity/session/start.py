@@ -2,19 +2,24 @@
 
 import os
 import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pytest
 
-from pytest_perfparity.core.config_paths import parse_path
 from pytest_perfparity.core.errors import UserError
-from pytest_perfparity.engine.options import UpdateOptions
+from pytest_perfparity.engine.options import UpdateOptions, parse_accept
 from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.settings import Settings
 from pytest_perfparity.goldens.history import GoldenHistory
 from pytest_perfparity.report.files import check_report_path
 from pytest_perfparity.session.compat import is_xdist_worker
 from pytest_perfparity.session.controller import ControllerPlugin
+from pytest_perfparity.session.fresh.confirmer import ConfirmerPlugin
+from pytest_perfparity.session.fresh.process import Invocation
+from pytest_perfparity.session.fresh.server import CHANNEL_NAME, FreshServerPlugin
 from pytest_perfparity.session.legacy_ref import LegacyRefPlugin
 from pytest_perfparity.session.report_builder import ReportBuilder
 from pytest_perfparity.session.summary import SummaryPlugin
@@ -22,13 +27,29 @@ from pytest_perfparity.session.worker import WorkerPlugin
 from pytest_perfparity.suites.settings_file import SETTINGS_FILE, find_settings, load_settings
 
 
-def start_gate(config: pytest.Config, required: bool, update: bool) -> None:
-    """Register the gate's plugins. Without settings, do nothing unless the gate is `required`."""
+@dataclass(frozen=True)
+class Launch:
+    """What the entry point knows of this run."""
+
+    #: A `--perfparity` flag asks for the gate, so it is an error to have no settings.
+    is_required: bool
+    update: bool
+    #: The project defines `--update-golden` too, for its own tests.
+    shares_update_flag: bool
+    #: The environment and `sys.path` before any conftest ran.
+    environment: Mapping[str, str]
+    import_path: Sequence[str]
+
+
+def start_gate(config: pytest.Config, launch: Launch) -> None:
+    """Register the gate's plugins. Without settings, do nothing unless the gate is required."""
     try:
         file = _find_settings_file(config)
-        if file:
-            _register_plugins(config, load_settings(file), _read_options(config, update))
-        elif required:
+        if file and _is_aimed_at_other_tests(config, launch, file):
+            config.pluginmanager.register(_LeftOutPlugin(), "perfparity-left-out")
+        elif file:
+            _register_plugins(config, load_settings(file), launch)
+        elif launch.is_required:
             raise UserError(
                 f"no settings: found neither {SETTINGS_FILE} nor [tool.perfparity] in a "
                 "pyproject.toml, here or above; write them with `perfparity init MODULE`, "
@@ -36,6 +57,29 @@ def start_gate(config: pytest.Config, required: bool, update: bool) -> None:
             )
     except UserError as error:
         raise pytest.UsageError(f"perfparity: {error}") from None
+
+
+def _is_aimed_at_other_tests(config: pytest.Config, launch: Launch, file: Path) -> bool:
+    """`pytest tests/test_x.py --update-golden` must not rewrite the gate's goldens too."""
+    if launch.is_required or not launch.shares_update_flag:
+        return False
+    if config.args_source is not pytest.Config.ArgsSource.ARGS:
+        return False
+    for argument in config.args:
+        path = argument.partition("::")[0]
+        if file.is_relative_to(_absolute(config.invocation_params.dir, path)):
+            return False
+        if file == _absolute(config.rootpath, path):
+            return False
+    return True
+
+
+class _LeftOutPlugin:
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        terminalreporter.write_line(
+            "perfparity: its goldens were left alone, because the command names other tests; "
+            "add --perfparity to update them too"
+        )
 
 
 def _find_settings_file(config: pytest.Config) -> Path | None:
@@ -51,27 +95,41 @@ def _find_settings_file(config: pytest.Config) -> Path | None:
     return find_settings([*folders_of_node_ids, here, config.rootpath])
 
 
-def _read_options(config: pytest.Config, update: bool) -> UpdateOptions:
+def _read_options(config: pytest.Config, settings: Settings, update: bool) -> UpdateOptions:
     for flag in ("--perfparity-base", "--perfparity-legacy-ref", "--perfparity-settings"):
         if config.getoption(flag) == "":  # This comes from a CI variable that is not set.
             raise UserError(f"{flag} is empty; give it a value, or leave it out")
-    accept = tuple(config.option.perfparity_accept)
+    suites = [suite.name for suite in settings.suites]
+    accept = tuple(parse_accept(text, suites) for text in config.option.perfparity_accept)
     if accept and not update:
         raise UserError("--perfparity-accept says what an update takes; add --update-golden")
-    for glob in accept:
-        parse_path(glob)
     return UpdateOptions(update=update, accept=accept)
 
 
-def _register_plugins(config: pytest.Config, settings: Settings, options: UpdateOptions) -> None:
+def _register_plugins(config: pytest.Config, settings: Settings, launch: Launch) -> None:
+    options = _read_options(config, settings, launch.update)
+    node_id = _settings_node_id(config, settings.file)
+    selection = _take_selection(config, settings.file)
+
+    channel = config.pluginmanager.get_plugin(CHANNEL_NAME)
+    if channel:
+        project = Project(settings, UpdateOptions())
+        worker = WorkerPlugin(config, project, node_id, selection, adds_checks=False)
+        config.pluginmanager.register(worker, "perfparity-worker")
+        config.pluginmanager.register(
+            FreshServerPlugin(config, channel, worker), "perfparity-fresh"
+        )
+        return
+
     legacy_ref = None
     if config.option.perfparity_legacy_ref:
         legacy_ref = LegacyRefPlugin(config, settings, config.option.perfparity_legacy_ref)
         config.pluginmanager.register(legacy_ref, "perfparity-legacy-ref")
 
-    project = Project(settings, options, legacy_revision=legacy_ref)
-    node_id = _settings_node_id(config, settings.file)
-    worker = WorkerPlugin(config, project, node_id, _take_selection(config, settings.file))
+    confirmer = ConfirmerPlugin(_invocation(config, launch))
+    config.pluginmanager.register(confirmer, "perfparity-confirmer")
+    project = Project(settings, options, legacy_revision=legacy_ref, confirmer=confirmer)
+    worker = WorkerPlugin(config, project, node_id, selection)
     config.pluginmanager.register(worker, "perfparity-worker")
     if is_xdist_worker(config):
         return
@@ -91,6 +149,15 @@ def _register_plugins(config: pytest.Config, settings: Settings, options: Update
     controller = ControllerPlugin(project, node_id, worker, report_builder, report_paths)
     config.pluginmanager.register(controller, "perfparity-controller")
     config.pluginmanager.register(SummaryPlugin(controller, node_id), "perfparity-summary")
+
+
+def _invocation(config: pytest.Config, launch: Launch) -> Invocation:
+    return Invocation(
+        arguments=list(map(str, config.invocation_params.args)),
+        folder=config.invocation_params.dir,
+        environment=launch.environment,
+        import_path=launch.import_path,
+    )
 
 
 def _settings_node_id(config: pytest.Config, file: Path) -> str:

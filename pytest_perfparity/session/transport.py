@@ -12,6 +12,7 @@ import pytest
 from pytest_perfparity.core.plans import SuitePlan
 from pytest_perfparity.core.results import CheckId, Problem, Result
 from pytest_perfparity.engine.runner import CheckOutput
+from pytest_perfparity.engine.verdict import CompactTree
 
 #: Our attribute on pytest's reports, and our key in xdist's `workeroutput`.
 KEY = "perfparity"
@@ -23,6 +24,7 @@ class CollectionResult:
 
     suites: list[SuitePlan] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
 
     def check_ids(self) -> list[CheckId]:
         ids = []
@@ -33,7 +35,7 @@ class CollectionResult:
     def dumps(self) -> str:
         suites = [suite.to_json() for suite in self.suites]
         problems = [problem.to_json() for problem in self.problems]
-        return json.dumps({"suites": suites, "problems": problems})
+        return json.dumps({"suites": suites, "problems": problems, "notes": self.notes})
 
     @classmethod
     def loads(cls, text: str) -> Self:
@@ -41,11 +43,14 @@ class CollectionResult:
         return cls(
             suites=list(map(SuitePlan.from_json, data["suites"])),
             problems=list(map(Problem.from_json, data["problems"])),
+            notes=data["notes"],
         )
 
 
 def attach(report: pytest.TestReport, output: CheckOutput) -> None:
-    vars(report)[KEY] = [json.dumps(output.result.to_json()), output.golden]
+    golden = output.golden
+    encoded = golden.pickled if isinstance(golden, CompactTree) else golden
+    vars(report)[KEY] = [json.dumps(output.result.to_json()), encoded]
 
 
 def detach(report: pytest.TestReport) -> CheckOutput | None:
@@ -53,4 +58,6 @@ def detach(report: pytest.TestReport) -> CheckOutput | None:
     if KEY not in vars(report):
         return None
     result_json, golden = vars(report).pop(KEY)
+    if isinstance(golden, bytes):
+        golden = CompactTree(golden)
     return CheckOutput(Result.from_json(json.loads(result_json)), golden)

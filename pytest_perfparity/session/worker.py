@@ -7,17 +7,20 @@ from warnings import WarningMessage
 import pytest
 
 from pytest_perfparity.core.errors import UserError
-from pytest_perfparity.core.results import CheckId, Problem, ProblemKind
+from pytest_perfparity.core.results import CheckId, Problem, ProblemKind, Status
 from pytest_perfparity.core.wording import closest_match, comma_list, pluralize
 from pytest_perfparity.engine.project import Project
-from pytest_perfparity.engine.runner import skip_check
+from pytest_perfparity.engine.runner import CheckOutput, skip_check
 from pytest_perfparity.engine.suite import AnySuite
 from pytest_perfparity.session import transport
-from pytest_perfparity.session.compat import is_xdist_worker, worker_output
+from pytest_perfparity.session.compat import discarding_output, is_xdist_worker, worker_output
 from pytest_perfparity.session.nodes import MARKER, CheckItem, SettingsNode
+from pytest_perfparity.session.selection import Deselections, inherited_deselections
 from pytest_perfparity.session.transport import CollectionResult
 from pytest_perfparity.snapshot.stubs import stubbed_modules
 from pytest_perfparity.suites.registry import find_suites
+
+_LONGEST_OUTPUT = 4000
 
 
 @dataclass(frozen=True)
@@ -32,15 +35,23 @@ class WorkerPlugin:
     """Collects and runs the checks. Without pytest-xdist it shares the controller's process."""
 
     def __init__(
-        self, config: pytest.Config, project: Project, node_id: str, selection: list[str]
+        self,
+        config: pytest.Config,
+        project: Project,
+        node_id: str,
+        selection: list[str],
+        adds_checks: bool = True,
     ) -> None:
         """`selection` holds the node ids on the command line, without the settings file's part."""
         self._config = config
         self._project = project
         self._node_id = node_id
         self._selection = selection
+        self._adds_checks = adds_checks
         self._collected: _Collected | None = None
         self._teardown_problems: list[Problem] = []
+        self._deselections = Deselections()
+        self._inapplicable: set[CheckId] = set()
         config.addinivalue_line("markers", f"{MARKER}: a check of the perfparity gate")
 
     def collection_result(self) -> CollectionResult | None:
@@ -48,7 +59,20 @@ class WorkerPlugin:
         if self._collected is None:
             return None
         result = self._collected.result
-        return replace(result, problems=result.problems + self._teardown_problems)
+        return CollectionResult(
+            suites=[plan.without(self._inapplicable) for plan in result.suites],
+            problems=result.problems + self._deselections.problems + self._teardown_problems,
+            notes=self._deselections.notes + self._project.isolator.notes(),
+        )
+
+    def suite_with_case(self, name: str, case: str) -> AnySuite:
+        assert self._collected, "it is called after collection"
+        if self._collected.errors:
+            raise UserError(self._collected.errors[0])
+        suite = self._collected.suites[name]
+        if case not in suite.cases:
+            raise UserError(f"no case is called {case}")
+        return suite
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_make_collect_report(
@@ -59,7 +83,7 @@ class WorkerPlugin:
         # This comes first, so that `env` and `setup` apply before any test module is imported.
         if self._collected is None:
             self._collected = self._collect()
-        check_ids = self._select(self._collected)
+        check_ids = self._select(self._collected) if self._adds_checks else []
 
         report = yield
         node = SettingsNode.from_parent(
@@ -115,6 +139,26 @@ class WorkerPlugin:
                 raise pytest.UsageError(f"perfparity: not found: {self._node_id}::{name}; {hint}")
         return selected
 
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection_modifyitems(
+        self, items: list[pytest.Item]
+    ) -> Generator[None, None, None]:
+        checks = [item for item in items if isinstance(item, CheckItem)]
+        self._deselections = inherited_deselections(self._config, checks)
+        yield
+        # This comes after all selection, so that only the selected cases are built.
+        with discarding_output(self._config):
+            items[:] = [item for item in items if self._applies(item)]
+
+    def _applies(self, item: pytest.Item) -> bool:
+        if not isinstance(item, CheckItem):
+            return True
+        check = item.suite.checks[item.check_id.check]
+        if not check.builds_to_apply or check.applies(item.check_id.case):
+            return True
+        self._inapplicable.add(item.check_id)
+        return False
+
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         ordinary_tests = [item for item in session.items if not isinstance(item, CheckItem)]
         stubs = stubbed_modules()
@@ -139,9 +183,23 @@ class WorkerPlugin:
             # A mark or another plugin skipped the check before it ran.
             check_id = item.check_id
             output = skip_check(item.suite, check_id.case, check_id.check, _skip_reason(report))
+        scrub = self._project.secrets.scrub
+        report.sections = [(title, scrub(text)) for title, text in report.sections]
         if output is not None:
-            transport.attach(report, output)
+            transport.attach(report, self._with_clues(output, report))
         return report
+
+    def _with_clues(self, output: CheckOutput, report: pytest.TestReport) -> CheckOutput:
+        """Add to an error what may explain it: the code's output, and the state that was reset."""
+        if output.result.status is not Status.ERROR:
+            return output
+        printed = "".join(text.rstrip("\n") + "\n" for _, text in report.sections)
+        result = replace(
+            output.result,
+            output=printed[-_LONGEST_OUTPUT:].rstrip(),
+            notes=(*output.result.notes, *self._project.isolator.notes_on_failure()),
+        )
+        return replace(output, result=result)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_warning_recorded(self, warning_message: WarningMessage, nodeid: str) -> None:

@@ -33,7 +33,7 @@ def test_a_nondeterministic_recipe_gets_no_golden(project):
             return {"id": uuid.uuid4(), "lr": 1}
     """
     project.recipes(source=source)
-    project.update().assert_exit(1, "does not repeat", "at id")
+    project.update(subprocess=True).assert_exit(1, "does not repeat", "at id")
     assert project.goldens() == {}
 
     project.recipes('ignore = ["id"]', source=source)
@@ -86,11 +86,11 @@ def test_a_damaged_golden_is_named_and_an_update_replaces_it(project, damage, ca
 
 def test_a_golden_of_a_newer_format_is_neither_compared_nor_replaced(project):
     project.recipes().update()
-    project.edit(GOLDEN, "format 1", "format 2")
+    project.edit(GOLDEN, "format 2", "format 3")
 
     project.update().assert_exit(1, "upgrade")
 
-    assert "format 2" in project.read(GOLDEN)
+    assert "format 3" in project.read(GOLDEN)
 
 
 def test_an_orphan_is_removed_only_by_a_complete_update_without_errors(project):

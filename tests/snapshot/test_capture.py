@@ -29,8 +29,8 @@ from snapshots import snapshot, tree
 from pytest_perfparity import register
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.goldens.file_format import golden_text, parse_golden
+from pytest_perfparity.snapshot.config_copy import private_copy
 from pytest_perfparity.snapshot.diff import differences
-from pytest_perfparity.suites.recipes.config_copy import private_copy
 
 
 @dataclasses.dataclass

@@ -28,6 +28,7 @@ KEYS = (
     "convention",
     "reference_tolerance",
     "laws",
+    "goldens",
 )
 
 
@@ -68,6 +69,9 @@ class FlopSettings(SuiteSettings):
 
     def hooks(self) -> list[str]:
         return [hook for hook in (self.describe, self.new, self.legacy) if hook]
+
+    def suite_that_it_builds(self) -> str | None:
+        return self.from_recipes
 
     def for_old_revision(self) -> Self:
         return replace(self, legacy=None)

@@ -1,6 +1,6 @@
 """A flops suite: its cases, which come from FLOP configs or from recipes, and their checks."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import Self
@@ -42,6 +42,7 @@ class FlopSuite(SnapshotSuite[FlopSettings]):
         # With `from_recipes` it starts empty, and fills as the `describe` hook is called.
         self._workloads = dict(workloads)
         self._undescribable: set[str] = set()
+        self._unbuildable: set[str] = set()
 
     @classmethod
     def find(
@@ -94,18 +95,36 @@ class FlopSuite(SnapshotSuite[FlopSettings]):
     def legacy_value(self, hook: str, case: str) -> Outputs:
         return self._calculator(hook, case).outputs(self._workload(case))
 
+    def prepare(self, case: str) -> None:
+        self._build_recipe(case)
+        self._workload(case)
+
+    def _build_recipe(self, case: str) -> None:
+        if self._recipes is None or case in self._unbuildable:
+            return
+        # A hook that reads `case.config` meets the same failure, and the check reports it.
+        if _fails(partial(self._recipes.new_build, case)):
+            self._unbuildable.add(case)
+
     def _as_check(self, check: WorkloadCheck, is_configured: bool) -> Check:
         def applies(case: str) -> bool:
-            if not self._can_describe(case):
+            if case in self._undescribable or _fails(partial(self._workload, case)):
+                self._undescribable.add(case)
                 # The check meets the same failure, and reports it as its own error or skip.
                 return is_configured
             workload = self._workload(case)
             return workload is not None and check.applies(workload)
 
-        run = partial(self._run_workload_check, check)
-        return Check(check.name, run, applies=applies, is_configured=is_configured)
+        return Check(
+            check.name,
+            partial(self._run_workload_check, check),
+            applies=applies,
+            builds_to_apply=self.settings.describe is not None,
+            is_configured=is_configured,
+        )
 
     def _run_workload_check(self, check: WorkloadCheck, case: str) -> Verdict:
+        self.prepare(case)
         workload = self._workload(case)
         assert workload is not None, "the settings allow these checks only with known workloads"
         context = FlopContext(
@@ -115,7 +134,8 @@ class FlopSuite(SnapshotSuite[FlopSettings]):
             devices=self.project.settings.devices,
         )
         try:
-            return check.run(context)
+            with self.project.isolated_state(case):
+                return check.run(context)
         except Uncountable as reason:
             return Verdict(Status.SKIPPED, str(reason))
 
@@ -128,18 +148,6 @@ class FlopSuite(SnapshotSuite[FlopSettings]):
             build = partial(self._recipes.private_config, name)
         return FlopCase(name, self.cases[name].fields, workload, build)
 
-    def _can_describe(self, case: str) -> bool:
-        if case in self._undescribable:
-            return False
-        try:
-            self._workload(case)
-        except KeyboardInterrupt:
-            raise
-        except BaseException:
-            self._undescribable.add(case)
-            return False
-        return True
-
     def _workload(self, case: str) -> Workload | None:
         """Return the case's workload, or None for a recipe in a suite without `describe`."""
         if case not in self._workloads and self.settings.describe:
@@ -147,11 +155,22 @@ class FlopSuite(SnapshotSuite[FlopSettings]):
         return self._workloads.get(case)
 
     def _call_describe_hook(self, hook: str, case: str) -> Workload:
-        with self.project.isolated():
+        self._build_recipe(case)
+        with self.project.isolated_state(case):
             described = self.project.hook(hook)(self._hook_case(case, workload=None))
         table = Table(described, f"what {hook} returned")
         table.allow("model", *WORKLOAD_KEYS)
         return read_workload(table, read_model(table, self.project.root))
+
+
+def _fails(call: Callable[[], object]) -> bool:
+    try:
+        call()
+    except KeyboardInterrupt:
+        raise
+    except BaseException:  # This includes sys.exit and pytest.skip.
+        return True
+    return False
 
 
 def _add_recipe_cases(recipes: RecipeSuite, found: CaseCollector) -> None:

@@ -16,7 +16,7 @@ from pytest_perfparity.engine.suite_settings import (
     read_hook,
 )
 
-KEYS = ("modules", "match", "builders", "new", "legacy", "legacy_names", "rules")
+KEYS = ("modules", "match", "builders", "new", "legacy", "legacy_names", "rules", "goldens")
 DEFAULT_MATCH = "*_config"
 
 
@@ -61,6 +61,9 @@ class RecipeSettings(SuiteSettings):
     def hooks(self) -> list[str]:
         hooks = [self.builders, self.new, self.legacy, self.legacy_names, *self.rules.values()]
         return [hook for hook in hooks if hook]
+
+    def user_modules(self) -> list[str]:
+        return [*self.modules, *super().user_modules()]
 
     def asserting_hooks(self) -> list[str]:
         return list(self.rules.values())

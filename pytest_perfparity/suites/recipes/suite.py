@@ -1,7 +1,6 @@
 """A recipes suite: its cases, its checks, and how each side of a case is built."""
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from functools import partial
 from typing import Any, Self
 
@@ -14,9 +13,9 @@ from pytest_perfparity.engine.snapshot_suite import SnapshotSuite
 from pytest_perfparity.engine.suite import AnySuite, Check, load_hooks
 from pytest_perfparity.engine.suite_settings import is_builtin_hook
 from pytest_perfparity.engine.verdict import Verdict
+from pytest_perfparity.snapshot.config_copy import private_copy
 from pytest_perfparity.suites.recipes.builders import Builder, call_builders_hook
 from pytest_perfparity.suites.recipes.case import RecipeCase
-from pytest_perfparity.suites.recipes.config_copy import private_copy
 from pytest_perfparity.suites.recipes.discovery import Discovery
 from pytest_perfparity.suites.recipes.rule_runner import run_rule
 from pytest_perfparity.suites.recipes.settings import RecipeSettings
@@ -36,8 +35,7 @@ class RecipeSuite(SnapshotSuite[RecipeSettings]):
     ) -> None:
         super().__init__(settings, project, found)
         self._builders = builders
-        # A case's rules run one after another, so keeping one config saves most second builds.
-        self._latest_config: dict[str, Any] = {}
+        project.isolator.watch((builder.build, name) for name, builder in builders.items())
 
     @classmethod
     def find(
@@ -80,24 +78,16 @@ class RecipeSuite(SnapshotSuite[RecipeSettings]):
 
     def private_config(self, case: str) -> Any:
         """Return the case's config, for a hook that may change it."""
-        return private_copy(self._shared_config(case))
-
-    def _shared_config(self, case: str) -> Any:
-        if case not in self._latest_config:
-            self._latest_config = {case: self.new_value(case)}
-        return self._latest_config[case]
+        return private_copy(self.new_build(case).value)
 
     def _check_rule(self, hook: str, case: str) -> Verdict:
-        # Capture finds the config's secrets, which the rule's message must not show.
-        # If the config cannot be captured, the golden check reports that.
-        with suppress(UserError):
-            self.new_snapshot(case)
-        with self.project.isolated():
-            if is_builtin_hook(hook):
-                config = self._shared_config(case)  # Our own rules only read it.
-            else:
-                config = self.private_config(case)
-            return run_rule(self.project.hook(hook), config, self._hook_case(case))
+        rule = self.project.hook(hook)
+        config = self.new_build(case).value
+        if is_builtin_hook(hook):  # Our own rules only read.
+            with self.project.isolated():
+                return run_rule(rule, config, self._hook_case(case))
+        with self.project.isolated_state(case):
+            return run_rule(rule, private_copy(config), self._hook_case(case))
 
     def _hook_case(self, name: str) -> RecipeCase:
         def build(*args: Any, **kwargs: Any) -> Any:

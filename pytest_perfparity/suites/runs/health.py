@@ -98,7 +98,7 @@ def _step_time_faults(run: Run) -> Iterator[str]:
         return
     infinite_steps = (step for step, time in run.points("step_time") if time == math.inf)
     first_infinite_step = next(infinite_steps, None)
-    if first_infinite_step:
+    if first_infinite_step is not None:
         yield f"the step time is infinite at step {first_infinite_step}"
 
 

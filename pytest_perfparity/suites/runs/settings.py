@@ -35,6 +35,7 @@ class RunSettings(SuiteSettings):
     kind = RUNS
     # A job that has a baseline and left no file has failed, and `health` reports that.
     goldens_are_cases = True
+    acceptable_checks = tuple(DEFAULT_LIMITS)
 
     files: tuple[str, ...]
     describe: str | None

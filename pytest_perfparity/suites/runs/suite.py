@@ -11,6 +11,7 @@ from pytest_perfparity.core.files.table import Table
 from pytest_perfparity.core.results import Difference, Fix, Status
 from pytest_perfparity.core.wording import comma_list
 from pytest_perfparity.engine.case_collector import CaseCollector
+from pytest_perfparity.engine.options import UpdateOptions
 from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.suite import AnySuite, Check, Suite, load_hooks
 from pytest_perfparity.engine.verdict import Verdict
@@ -43,8 +44,7 @@ class RunSuite(Suite[RunSettings]):
         # A case's checks run one after another, so keeping one run saves reading it again.
         self._latest: dict[str, LoadedRun] = {}
 
-        accept = PathGlobs(project.options.accept)
-        self._accepted_checks = [check for check in COMPARISONS if accept.covering((check,))]
+        self._accepted_checks = _accepted_checks(settings.name, project.options)
         # --perfparity-accept=optimizer.lr is about recipes, and must not replace a baseline.
         self._is_updating = project.options.takes_everything or bool(self._accepted_checks)
 
@@ -185,7 +185,7 @@ class RunSuite(Suite[RunSettings]):
         if not hook:
             return RunDescription()
         hook_case = RunCase(case, dict(self.cases[case].fields), self._files.get(case))
-        with self.project.isolated():
+        with self.project.isolated_state(case):
             described = self.project.hook(hook)(hook_case)
         return read_description(Table(described, f"what {hook} returned"), self.project.root)
 
@@ -196,6 +196,13 @@ class RunSuite(Suite[RunSettings]):
                 self._files[case], self.cases[case].file, self._baselines.get(case), self.settings
             )
         return self._latest[case]
+
+
+def _accepted_checks(suite: str, options: UpdateOptions) -> list[str]:
+    """A bare glob such as `*` is about config paths. Only `SUITE:*` takes every check."""
+    words = [accept.glob for accept in options.accept if accept.suite is None]
+    globs = PathGlobs(accept.glob for accept in options.accept if accept.suite == suite)
+    return [check for check in COMPARISONS if check in words or globs.covering((check,))]
 
 
 def _read_baselines(store: GoldenStore, found: CaseCollector) -> dict[str, StoredBaseline]:

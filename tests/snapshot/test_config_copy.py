@@ -7,7 +7,7 @@ import pydantic
 from omegaconf import OmegaConf
 
 from pytest_perfparity import assert_parity
-from pytest_perfparity.suites.recipes.config_copy import private_copy
+from pytest_perfparity.snapshot.config_copy import private_copy
 
 AUTO = object()
 

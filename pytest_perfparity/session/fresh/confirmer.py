@@ -1,0 +1,53 @@
+"""The plugin that gets second builds for an update, from as few fresh processes as will do."""
+
+import math
+import time
+from collections.abc import Iterator
+from itertools import chain
+
+import pytest
+
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.session.fresh.process import FreshProcess, Invocation
+from pytest_perfparity.session.fresh.server import Request
+from pytest_perfparity.session.fresh.set_order import choose_seed, is_reordered, suspect_lists
+from pytest_perfparity.snapshot.tree import Tree
+
+#: Each has its own hash seed. A second one starts only for a list that the first did not reorder.
+MAX_PROCESSES = 4
+
+
+class ConfirmerPlugin:
+    """Starts a process when the first golden is about to be written, and keeps it until the end."""
+
+    def __init__(self, invocation: Invocation) -> None:
+        self._invocation = invocation
+        self._processes: list[FreshProcess] = []
+
+    def rebuilds(self, suite: str, case: str, tree: Tree, stored: Tree | None) -> Iterator[Tree]:
+        # A list that is in the golden already has had this order in another process.
+        suspects = suspect_lists(tree) - suspect_lists(stored)
+        for position in range(MAX_PROCESSES):
+            if position == len(self._processes):
+                seed = choose_seed(suspects, used=[process.seed for process in self._processes])
+                next_second = math.floor(time.time()) + 1
+                self._processes.append(FreshProcess(self._invocation, seed, next_second))
+
+            strings = frozenset(chain.from_iterable(suspects))
+            reply = self._processes[position].ask(Request(suite, case, strings))
+            if reply.error:
+                raise UserError(
+                    "no golden was written, because the case fails when a fresh process builds it "
+                    f"twice: {reply.error}; it must not depend on what ran before it"
+                )
+            yield reply.tree
+
+            suspects = {items for items in suspects if not is_reordered(items, reply.hashes)}
+            if not suspects:
+                return
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionfinish(self) -> None:
+        # This comes first, so that this process's plugins have the last word on their files.
+        while self._processes:
+            self._processes.pop().close()

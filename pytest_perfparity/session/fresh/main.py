@@ -1,0 +1,50 @@
+"""The script that a fresh process runs. Requests come on standard input, as pickles.
+
+It imports nothing of the plugin, because pytest warns about a plugin that is already imported.
+"""
+
+import os
+import pickle
+import sys
+import time
+from typing import Any
+
+
+class Channel:
+    """The pipes to the process that runs the checks. The plugin finds them under this name."""
+
+    __name__ = "perfparity-channel"
+
+    def __init__(self) -> None:
+        self._requests = os.fdopen(os.dup(0), "rb")
+        self._replies = os.fdopen(os.dup(1), "wb")
+        # Whatever the user's code reads or prints must stay out of the pipes.
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        os.dup2(2, 1)
+
+    def receive(self) -> Any:
+        """Return the next request, or None once the other process has finished or died."""
+        try:
+            return pickle.load(self._requests)
+        except EOFError:
+            return None
+
+    def send(self, reply: object) -> None:
+        pickle.dump(reply, self._replies)
+        self._replies.flush()
+
+
+def main() -> None:
+    channel = Channel()
+    start = channel.receive()
+    sys.path[:] = start["import_path"]
+    sys.argv[:] = start["argv"]
+    import pytest
+
+    # A timestamp in whole seconds differs only if it is taken in a later second.
+    time.sleep(max(0, start["not_before"] - time.time()))
+    sys.exit(pytest.main(start["arguments"], plugins=[channel]))
+
+
+if __name__ == "__main__":
+    main()
