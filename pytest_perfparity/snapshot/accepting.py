@@ -3,7 +3,8 @@
 from pytest_perfparity.core.config_paths import PathGlobs
 from pytest_perfparity.core.results import ABSENT
 from pytest_perfparity.snapshot import tree as trees
-from pytest_perfparity.snapshot.diff import as_mappings, paired_items
+from pytest_perfparity.snapshot.diff import as_mappings
+from pytest_perfparity.snapshot.list_items import changed_items
 from pytest_perfparity.snapshot.ordering import accepted_order, set_order
 from pytest_perfparity.snapshot.tree import Tree
 
@@ -37,11 +38,14 @@ def _apply(old: Tree, new: Tree, accept: PathGlobs) -> Tree:
 
 def _apply_to_list(old: list[Tree], new: list[Tree], accept: PathGlobs) -> Tree:
     merged = []
-    for index, old_item, new_item in paired_items(old, new):
-        item = _apply(old_item, new_item, accept.child(index))
+    copied = 0
+    for pair in changed_items(old, new):
+        merged.extend(old[copied : pair.old_index])
+        copied = pair.old_index if pair.old is ABSENT else pair.old_index + 1
+        item = _apply(pair.old, pair.new, accept.child(pair.path_index))
         if item is not ABSENT:
             merged.append(item)
-    return merged
+    return merged + old[copied:]
 
 
 def _apply_to_mapping(old: Tree, new: Tree, accept: PathGlobs) -> Tree:

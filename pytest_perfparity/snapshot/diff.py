@@ -1,27 +1,26 @@
 """Finds the differences between two trees, each at its exact path."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
-from itertools import zip_longest
-from typing import Any
+from itertools import compress, count
+from operator import is_not
 
 from pytest_perfparity.core.config_paths import PathGlobs, TreePath, format_path, parse_path
 from pytest_perfparity.core.results import ABSENT, Difference
 from pytest_perfparity.core.secrets import REDACTED
 from pytest_perfparity.snapshot import tree as trees
+from pytest_perfparity.snapshot.alignment import MAX_EDITS
 from pytest_perfparity.snapshot.identity import replaced_keys
+from pytest_perfparity.snapshot.list_items import changed_items
 from pytest_perfparity.snapshot.ordering import order_difference, set_order
 from pytest_perfparity.snapshot.tree import Tree
 
-# Aligning two lists takes quadratic time, so longer lists are compared index by index.
-_MAX_ALIGNED_ITEMS = 2000
 _HIDDEN_OLD_VALUE = trees.atom("hidden", "old value")
 _NOW_SECRET_MESSAGE = (
     "it now counts as a secret, by its key or because a secret environment variable has that value"
 )
-
-#: An index, the old item and the new item. One of the items may be ABSENT.
-_ItemPair = tuple[int, Tree, Tree]
+_UNALIGNED_MESSAGE = f"compared by position, as the list has over {MAX_EDITS} edits to align"
 
 
 class Tolerances:
@@ -88,10 +87,36 @@ def _compare(old: Tree, new: Tree, path: TreePath, tolerances: Tolerances) -> It
                 continue
             yield from _compare(old.get(key, ABSENT), new.get(key, ABSENT), child_path, tolerances)
     elif type(old) is list and type(new) is list:
-        for index, old_item, new_item in paired_items(old, new):
-            yield from _compare(old_item, new_item, (*path, index), tolerances)
+        yield from _compare_lists(old, new, path, tolerances)
     elif not _is_same_leaf(old, new, tolerances, path):
         yield _difference(path, old, new)
+
+
+def _compare_lists(
+    old: list[Tree], new: list[Tree], path: TreePath, tolerances: Tolerances
+) -> list[Difference]:
+    found = []
+    has_shifted = False
+    for pair in changed_items(old, new):
+        has_shifted = has_shifted or pair.old is ABSENT
+        for difference in _compare(pair.old, pair.new, (*path, pair.path_index), tolerances):
+            if not pair.is_aligned and not difference.message:
+                difference = replace(difference, message=_UNALIGNED_MESSAGE)
+            found.append(difference)
+
+    # Alignment knows only equal items. Values that each moved within a tolerance can look shifted.
+    if has_shifted and len(old) == len(new) and _match_by_position(old, new, path, tolerances):
+        return []
+    return found
+
+
+def _match_by_position(
+    old: list[Tree], new: list[Tree], path: TreePath, tolerances: Tolerances
+) -> bool:
+    for index in compress(count(), map(is_not, old, new)):
+        if any(_compare(old[index], new[index], (*path, index), tolerances)):
+            return False
+    return True
 
 
 def _difference(path: TreePath, old: Tree, new: Tree) -> Difference:
@@ -141,53 +166,6 @@ def _is_same_leaf(old: Tree, new: Tree, tolerances: Tolerances, path: TreePath) 
         return False
     tolerance = tolerances.at(path)
     return tolerance is not None and is_close(old, new, tolerance)
-
-
-def paired_items(old: list[Tree], new: list[Tree]) -> Iterator[_ItemPair]:
-    """Pair each item of one list with its counterpart in the other, or with ABSENT."""
-    can_align = len(old) + len(new) <= _MAX_ALIGNED_ITEMS
-    if old and new and len(old) != len(new) and can_align:
-        yield from _aligned_items(old, new)
-        return
-    for index, (old_item, new_item) in enumerate(zip_longest(old, new, fillvalue=ABSENT)):
-        yield index, old_item, new_item
-
-
-def _aligned_items(old: list[Tree], new: list[Tree]) -> Iterator[_ItemPair]:
-    """Pair the items of lists of different lengths, so that an insertion is one difference."""
-    removed, added = _removed_and_added_indices(old, new)
-    old_index = 0
-    new_index = 0
-    while old_index < len(old) or new_index < len(new):
-        old_is_done = old_index == len(old)
-        new_is_done = new_index == len(new)
-        if not old_is_done and (old_index in removed or new_is_done):
-            yield old_index, old[old_index], ABSENT
-            old_index += 1
-        elif new_index in added or old_is_done:
-            yield new_index, ABSENT, new[new_index]
-            new_index += 1
-        else:
-            yield new_index, old[old_index], new[new_index]
-            old_index += 1
-            new_index += 1
-
-
-def _removed_and_added_indices(old: list[Tree], new: list[Tree]) -> tuple[set[int], set[int]]:
-    """Ask DeepDiff which items were removed from `old`, and which were added to `new`.
-
-    It is given the items as text, because it treats 1 as equal to True and NaN as a change.
-    """
-    from deepdiff import DeepDiff
-
-    old_texts = list(map(trees.inline, old))
-    new_texts = list(map(trees.inline, new))
-    diff = DeepDiff(old_texts, new_texts, view="tree")
-    return _indices_in(diff, "iterable_item_removed"), _indices_in(diff, "iterable_item_added")
-
-
-def _indices_in(diff: Any, change_type: str) -> set[int]:
-    return {change.path(output_format="list")[0] for change in diff.get(change_type, ())}
 
 
 def drop_ignored(tree: Tree, ignore: PathGlobs) -> Tree:
