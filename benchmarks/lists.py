@@ -51,7 +51,9 @@ def main() -> None:
             new = edit(old, edit_count, make_item)
             comparing, found = cpu_seconds(partial(differences, old, new))
             accepting, _ = cpu_seconds(partial(apply_accepted, old, new, accept))
-            print(f"| {name} | {edit_count:,} | {len(found):,} | {comparing:.2f} | {accepting:.2f} |")
+            print(
+                f"| {name} | {edit_count:,} | {len(found):,} | {comparing:.2f} | {accepting:.2f} |"
+            )
 
 
 if __name__ == "__main__":

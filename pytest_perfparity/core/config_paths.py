@@ -2,9 +2,11 @@
 
 import json
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.escaping import escape_invisible, escape_repeated_spaces, json_escape
 
 Segment = str | int
 TreePath = tuple[Segment, ...]
@@ -34,11 +36,30 @@ def format_path(path: TreePath) -> str:
     for segment in path:
         if isinstance(segment, int):
             parts.append(f"[{segment}]")
-        elif segment.isidentifier():
+        elif segment.isascii() and segment.isidentifier():
             parts.append(f".{segment}")
         else:
-            parts.append(f"[{json.dumps(segment, ensure_ascii=False)}]")
+            parts.append(_format_unusual_key(segment))
     return "".join(parts).removeprefix(".")
+
+
+def _format_unusual_key(key: str) -> str:
+    """Spell the key so that it looks like no other key, and so that `parse_path` reads it back."""
+    quoted = escape_invisible(json.dumps(key, ensure_ascii=False))
+    if "  " in quoted:
+        quoted = escape_repeated_spaces(quoted)
+    if not unicodedata.is_normalized("NFKC", quoted):
+        quoted = "".join(map(_escape_variant_letter, quoted))
+    if key.isidentifier() and quoted == f'"{key}"':
+        return f".{key}"
+    return f"[{quoted}]"
+
+
+def _escape_variant_letter(character: str) -> str:
+    """Escape a letter that is a variant of another, as the micro sign is of the Greek mu."""
+    if character.isalnum() and not unicodedata.is_normalized("NFKC", character):
+        return json_escape(character)
+    return character
 
 
 def parse_path(text: str) -> TreePath:

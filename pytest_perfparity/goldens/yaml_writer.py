@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from pytest_perfparity.core.config_paths import Segment
+from pytest_perfparity.core.escaping import INVISIBLE, escape_unnormalized
 from pytest_perfparity.snapshot.identity import replaced_indices
 from pytest_perfparity.snapshot.tree import MAX_DECIMAL_BITS, Tree, sorted_keys
 
@@ -17,13 +18,7 @@ INDENT = "  "
 # A string needs no quotes if it matches this pattern and is not one of the keywords.
 _UNQUOTED = re.compile(r"[A-Za-z_/][A-Za-z0-9_./-]*")
 _YAML_KEYWORDS = frozenset({"y", "n", "yes", "no", "on", "off", "true", "false", "null"})
-# This is a fixed list because `str.isprintable` depends on the running Python's Unicode version.
-_NEEDS_ESCAPE = re.compile(
-    '["\\\\'  # The quote and the backslash.
-    "\x00-\x1f\x7f-\xa0\xad"  # Control characters, the no-break space and the soft hyphen.
-    "\u200b-\u200f\u2028-\u202e\u2060-\u206f"  # Invisible characters and line separators.
-    "\ud800-\udfff\ufeff\ufffe\uffff]"  # Surrogates, the byte order mark and noncharacters.
-)
+_NEEDS_ESCAPE = re.compile(f'["\\\\\t\n{INVISIBLE}]')
 _SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t", "\r": "\\r"}
 # YAML limits the length of an ordinary key, so a longer key is introduced with "? ".
 _MAX_PLAIN_KEY_LENGTH = 250
@@ -145,8 +140,8 @@ def _format_scalar(value: Tree) -> str:
 def _format_string(value: str) -> str:
     if _UNQUOTED.fullmatch(value) and value.lower() not in _YAML_KEYWORDS:
         return value
-    escaped = _NEEDS_ESCAPE.sub(_escape, value)
-    return f'"{escaped}"'
+    escaped = _NEEDS_ESCAPE.sub(lambda match: _escape(match[0]), value)
+    return f'"{escape_unnormalized(escaped, _escape)}"'
 
 
 def _format_float(value: float) -> str:
@@ -160,8 +155,9 @@ def _format_float(value: float) -> str:
     return text.replace("e", ".0e")  # YAML 1.1 reads 1e-05 as a string, but 1.0e-05 as a float.
 
 
-def _escape(match: re.Match[str]) -> str:
-    character = match[0]
+def _escape(character: str) -> str:
     if character in _SHORT_ESCAPES:
         return _SHORT_ESCAPES[character]
+    if ord(character) > 0xFFFF:
+        return f"\\U{ord(character):08x}"
     return f"\\u{ord(character):04x}"

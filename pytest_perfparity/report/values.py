@@ -1,9 +1,16 @@
 """Formats differences and single results as plain text."""
 
 import os
+import unicodedata
+from collections import Counter
 from typing import Any
 
-from pytest_perfparity.core.escaping import escape_for_terminal
+from pytest_perfparity.core.escaping import (
+    escape_for_terminal,
+    escape_invisible,
+    escape_repeated_spaces,
+    json_escape,
+)
 from pytest_perfparity.core.files.table import is_number
 from pytest_perfparity.core.results import ABSENT, Difference, Result
 from pytest_perfparity.core.wording import percent_change, pluralize, shorten
@@ -33,8 +40,7 @@ def format_difference(
     if is_measurement:
         old, new = _round_distinctly(expected, actual)
     else:
-        old = _format_value(expected)
-        new = _format_value(actual)
+        old, new = _tell_apart(format_value(expected), format_value(actual))
     if width and max(len(old), len(new)) > width:
         old, new = _shorten_around_difference(old, new, width)
 
@@ -59,10 +65,49 @@ def format_result(result: Result) -> str:
     return escape_for_terminal("\n".join(lines))
 
 
-def _format_value(value: Any) -> str:
+def format_value(value: Any) -> str:
+    """Return a tree, or ABSENT, on one line. Invisible characters are written as escapes."""
     if value is ABSENT:
         return "(absent)"
-    return inline(value)
+    return escape_invisible(inline(value))
+
+
+def _tell_apart(old: str, new: str) -> tuple[str, str]:
+    """Escape more of two texts if they differ only in ways that the eye would miss."""
+    if old == new:
+        return old, new
+    if old.split() == new.split():
+        return escape_repeated_spaces(old), escape_repeated_spaces(new)
+    if (old.isascii() and new.isascii()) or not _look_alike(old, new):
+        return old, new
+
+    # A character that both texts have equally often is not what sets them apart.
+    old_counts = Counter(old)
+    new_counts = Counter(new)
+    differing = (old_counts - new_counts) | (new_counts - old_counts)
+    escapes = {ord(char): json_escape(char) for char in differing or old if not char.isascii()}
+    return old.translate(escapes), new.translate(escapes)
+
+
+def _look_alike(old: str, new: str) -> bool:
+    """Return whether the texts differ only by variants of letters, or by stand-ins for ASCII."""
+    if unicodedata.normalize("NFKC", old) == unicodedata.normalize("NFKC", new):
+        return True
+    if len(old) != len(new):
+        return False
+    for old_char, new_char in zip(old, new, strict=True):
+        if old_char != new_char and not _may_pass_for(*sorted((old_char, new_char))):
+            return False
+    return True
+
+
+def _may_pass_for(ascii_char: str, other: str) -> bool:
+    """Return True for pairs such as a hyphen and an en dash, or a Latin and a Cyrillic letter."""
+    if not ascii_char.isascii() or other.isascii():
+        return False
+    if other.isalpha():
+        return unicodedata.name(other, "").startswith(("CYRILLIC", "GREEK"))
+    return unicodedata.category(other).startswith(("P", "Sm"))
 
 
 def _round_distinctly(old: float, new: float) -> tuple[str, str]:

@@ -12,6 +12,8 @@ from pytest_perfparity.snapshot.objects import ObjectShape
 
 def container_converter(cls: type) -> Converter | None:
     """Return the converter for this class, or None if it is not built on a container or scalar."""
+    if cls is tuple:
+        return _convert_tuple
     shape = ObjectShape(cls)
     if issubclass(cls, tuple) and hasattr(cls, "_fields"):
         return partial(_convert_namedtuple, shape)
@@ -37,6 +39,10 @@ def container_converter(cls: type) -> Converter | None:
     if issubclass(cls, float):
         return partial(_convert_scalar, shape, float.__float__)
     return None
+
+
+def _convert_tuple(value: tuple[Any, ...]) -> Record:
+    return Record("tuple", items=value)
 
 
 def _convert_namedtuple(shape: ObjectShape, value: Any) -> Record:

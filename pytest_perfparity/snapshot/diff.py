@@ -6,7 +6,7 @@ from fractions import Fraction
 from itertools import compress, count
 from operator import is_not
 
-from pytest_perfparity.core.config_paths import PathGlobs, TreePath, format_path, parse_path
+from pytest_perfparity.core.config_paths import PathGlobs, Segment, TreePath, format_path, parse_path
 from pytest_perfparity.core.results import ABSENT, Difference
 from pytest_perfparity.core.secrets import REDACTED
 from pytest_perfparity.snapshot import tree as trees
@@ -79,17 +79,26 @@ def _compare(old: Tree, new: Tree, path: TreePath, tolerances: Tolerances) -> It
     if mappings:
         old = trees.merge_private(mappings[0])
         new = trees.merge_private(mappings[1])
-        removed_keys = old.keys() - new.keys()
-        for key in trees.sorted_keys([*replaced_keys(old, new), *removed_keys]):
+        for key in _keys_that_may_differ(old, new):
             child_path = trees.child_path(path, key)
             if key == trees.ORDER:
                 yield from order_difference(old, new, child_path)
-                continue
-            yield from _compare(old.get(key, ABSENT), new.get(key, ABSENT), child_path, tolerances)
+            else:
+                old_value = old.get(key, ABSENT)
+                yield from _compare(old_value, new.get(key, ABSENT), child_path, tolerances)
     elif type(old) is list and type(new) is list:
         yield from _compare_lists(old, new, path, tolerances)
     elif not _is_same_leaf(old, new, tolerances, path):
         yield _difference(path, old, new)
+
+
+def _keys_that_may_differ(old: dict[Segment, Tree], new: dict[Segment, Tree]) -> list[Segment]:
+    keys = list(replaced_keys(old, new))
+    # The sizes show whether a key was removed, which saves looking up every old key.
+    gained = sum(key not in old for key in keys)
+    if len(old) + gained != len(new):
+        keys.extend(old.keys() - new.keys())
+    return trees.sorted_keys(keys)
 
 
 def _compare_lists(

@@ -10,6 +10,7 @@ from pytest_perfparity.core.results import ABSENT
 from pytest_perfparity.snapshot import tree as trees
 from pytest_perfparity.snapshot.alignment import Alignment
 from pytest_perfparity.snapshot.edit_search import Gap
+from pytest_perfparity.snapshot.identity import replaced_indices
 from pytest_perfparity.snapshot.tree import Tree
 
 # A list up to this long is not aligned if it kept its length and few of its items changed.
@@ -37,27 +38,35 @@ class ItemPair(NamedTuple):
 
 def changed_items(old: list[Tree], new: list[Tree]) -> Iterator[ItemPair]:
     """Yield, in order, every pair of items that differ. Some equal pairs may be among them."""
-    is_short = len(old) == len(new) <= _SHORT_LIST
-    if is_short and sum(map(ne, old, new)) <= _FEW_CHANGES:
-        for index, old_item in enumerate(old):
-            if old_item is not new[index]:
-                yield ItemPair(old_item, new[index], index, index)
+    if len(old) == len(new) <= _SHORT_LIST and _has_few_changes(old, new):
+        for index in replaced_indices(old, new):
+            yield ItemPair(old[index], new[index], index, index)
         return
 
     texts = _texts_of(old + new)
     alignment = Alignment(texts[: len(old)], texts[len(old) :])
-    unaligned_starts: set[int] = set()
+    unaligned_indices: set[int] = set()
     for gap in alignment.unaligned:
-        unaligned_starts.update(range(gap.old.start, gap.old.stop + 1))
+        unaligned_indices.update(range(gap.old.start, gap.old.stop + 1))
 
     old_index = 0
     new_index = 0
     for gap in [*alignment.gaps, Gap(range(len(old), len(old)), range(len(new), len(new)))]:
         matched = Gap(range(old_index, gap.old.start), range(new_index, gap.new.start))
         yield from _unequal_matches(old, new, matched)
-        yield from _pairs_in(old, new, gap, is_aligned=gap.old.start not in unaligned_starts)
+        yield from _pairs_in(old, new, gap, is_aligned=gap.old.start not in unaligned_indices)
         old_index = gap.old.stop
         new_index = gap.new.stop
+
+
+def _has_few_changes(old: list[Tree], new: list[Tree]) -> bool:
+    if len(old) <= _FEW_CHANGES:
+        return True
+    changes = 0
+    for index in replaced_indices(old, new):
+        if old[index] != new[index] or type(old[index]) is not type(new[index]):
+            changes += 1
+    return changes <= _FEW_CHANGES
 
 
 def _texts_of(items: list[Tree]) -> list[str]:

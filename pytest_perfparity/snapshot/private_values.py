@@ -5,6 +5,7 @@ decides. Without source, every private value counts that is not known to be mach
 """
 
 import ast
+import enum
 import logging
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -32,7 +33,9 @@ _WEAK_CONTAINERS = frozenset({"WeakSet", "WeakKeyDictionary", "WeakValueDictiona
 
 def private_members(cls: type) -> dict[str, Any]:
     """Return the members with a private name, but not those of a library's base classes."""
-    members = {}
+    members: dict[str, Any] = {}
+    if issubclass(cls, enum.Enum):
+        return members  # Every value in its body is a member. The rest is machinery.
     for base in reversed(_own_bases(cls)):
         for name, member in vars(base).items():
             is_private = type(name) is str and name.startswith("_") and not name.startswith("__")
@@ -48,7 +51,7 @@ def private_settings(cls: type, members: Mapping[str, Any]) -> dict[str, Callabl
     if not names:
         return readers
 
-    rewritten, set_by_caller = _written_at_run_time(cls)
+    rewritten, set_by_caller = _written_at_run_time(cls, names)
     for name in names:
         assigned = _assigned_in_body(cls, name)
         if assigned is None:
@@ -137,12 +140,14 @@ def _is_empty_container(node: ast.AST) -> bool:
     return name in _EMPTY_CONTAINERS and not node.args and not node.keywords
 
 
-def _written_at_run_time(cls: type) -> tuple[set[str], set[str]]:
+def _written_at_run_time(cls: type, names: list[str]) -> tuple[set[str], set[str]]:
     """Return the members that methods change by themselves, and those set to a caller's value."""
     rewritten = set()
     set_by_caller = set()
+    # In source, a mangled name lacks the name of its class.
+    as_written = [name.split("__")[-1] for name in names]
     for base in _own_bases(cls):
-        module = source_of(base.__module__)
+        module = source_of(base.__module__, mentioning=as_written)
         if module is None:
             continue
         rewritten |= module.counters

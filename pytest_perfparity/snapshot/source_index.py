@@ -5,7 +5,7 @@ import linecache
 import sys
 import warnings
 from collections import ChainMap, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -66,8 +66,12 @@ class ModuleSource:
         if isinstance(node, ast.ClassDef):
             self.classes[prefix + node.name].append(ClassSource(node, scopes))
             self._index(node, scopes, f"{prefix}{node.name}.")
-        else:
-            self._index(node, scopes, f"{prefix}{node.name}.<locals>.")
+            return
+        # A parameter hides any outer name, and nothing is known about its value.
+        for parameter in ast.walk(node.args):
+            if isinstance(parameter, ast.arg):
+                scopes[parameter.arg] = []
+        self._index(node, scopes, f"{prefix}{node.name}.<locals>.")
 
     def _index_import(self, node: ast.Import | ast.ImportFrom) -> None:
         if isinstance(node, ast.Import):
@@ -92,14 +96,19 @@ class ModuleSource:
             self.counters.add(target.attr)
 
 
-def source_of(module_name: str) -> ModuleSource | None:
-    """Return the index of a loaded module, or None if it has no source."""
+def source_of(module_name: str, mentioning: Iterable[str] = ("",)) -> ModuleSource | None:
+    """Return the index of a loaded module, or None if it has no source.
+
+    Parsing is slow, so it is also None if the source has none of the words in `mentioning`.
+    """
     namespace = getattr(sys.modules.get(module_name), "__dict__", {})
     filename = namespace.get("__file__")
     if type(filename) is not str or not filename.endswith(".py"):
         return None
     linecache.checkcache(filename)
     text = "".join(linecache.getlines(filename, namespace))
+    if not any(word in text for word in mentioning):
+        return None
     return _index_text(text, namespace.get("__package__") or "")
 
 

@@ -12,6 +12,7 @@ import yaml
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.strict_json import load_json
 from pytest_perfparity.core.files.text import read_text
+from pytest_perfparity.core.files.yaml_characters import character_error, false_indentation
 from pytest_perfparity.core.files.yaml_limits import check_limits
 
 _TAG_PREFIX = "tag:yaml.org,2002:"
@@ -55,7 +56,7 @@ class StrictLoader(_SafeLoader):  # type: ignore[misc]
 
     def construct_mapping(self, node: yaml.Node, deep: bool = False) -> Any:
         if isinstance(node, yaml.MappingNode):
-            self._reject_duplicate_keys(node)
+            self._check_keys(node)
         return super().construct_mapping(node, deep)
 
     def construct_undefined(self, node: yaml.Node) -> Any:
@@ -65,11 +66,14 @@ class StrictLoader(_SafeLoader):  # type: ignore[misc]
     def construct_tuple(self, node: yaml.Node) -> tuple[Any, ...]:
         return tuple(self.construct_sequence(node, deep=True))
 
-    def _reject_duplicate_keys(self, node: yaml.MappingNode) -> None:
+    def _check_keys(self, node: yaml.MappingNode) -> None:
         seen = set()
         for key_node, _ in node.value:
             if not isinstance(key_node, yaml.ScalarNode) or key_node.tag == _MERGE_TAG:
                 continue
+            problem = false_indentation(key_node)
+            if problem:
+                raise _error_at(key_node, problem)
             key = self.construct_object(key_node)
             if key in seen:
                 raise _error_at(key_node, f"duplicate key {key!r}; keep one of the two")
@@ -96,16 +100,24 @@ def load_yaml(text: str, label: str) -> Any:
     try:
         check_limits(yaml.parse(text, StrictLoader), label)
         return yaml.load(text, StrictLoader)
-    except yaml.MarkedYAMLError as error:
-        place = label
+    except (yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError) as error:
+        # The built-in exceptions come from a tag on the wrong kind of text, such as `!!int x`.
+        raise yaml_error(text, label, error) from None
+
+
+def yaml_error(text: str, label: str, error: Exception) -> UserError:
+    """Return the error to raise when PyYAML has failed on this text."""
+    about_character = character_error(text, label, error, StrictLoader)
+    if about_character is not None:
+        return about_character
+
+    place = label
+    cause = str(error).partition("\n")[0]
+    if isinstance(error, yaml.MarkedYAMLError):
         if error.problem_mark:
             place += f":{error.problem_mark.line + 1}"
         cause = " ".join(part for part in (error.context, error.problem) if part)
-        raise UserError(f"{place}: is not valid YAML: {cause}") from None
-    except (yaml.YAMLError, ValueError, LookupError, TypeError, AttributeError) as error:
-        # The built-in exceptions come from a tag on the wrong kind of text, such as `!!int x`.
-        cause = str(error).partition("\n")[0]
-        raise UserError(f"{label}: is not valid YAML: {cause}") from None
+    return UserError(f"{place}: is not valid YAML: {cause}")
 
 
 def _error_at(node: yaml.Node, problem: str) -> yaml.MarkedYAMLError:

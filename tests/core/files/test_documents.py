@@ -55,3 +55,35 @@ def test_a_merged_key_may_be_overridden():
 def test_dangerous_or_lossy_yaml_is_rejected(text, message):
     with pytest.raises(UserError, match=f"^name.*{message}"):
         load_yaml(text, "name")
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "column", "character"),
+    [
+        ("a:\n\tb: 1\n", 2, 1, "tab (U+0009)"),
+        ("a:\n  b: 1\n \tc: 2\n", 3, 2, "tab (U+0009)"),
+        ("a:\n\xa0\xa0b: 1\n", 2, 1, "no-break space (U+00A0)"),
+        ("a:\n  b: 1\n\xa0\xa0c: 1\n  d: 1\n", 3, 1, "no-break space (U+00A0)"),
+        ("a:\n\xa0\xa0- 1\n\xa0\xa0- 2\nb: 1", 2, 1, "no-break space (U+00A0)"),
+        ("a: 1\nb:\xa01 # a\tcomment\nc: 2\n", 2, 3, "no-break space (U+00A0)"),
+        ("a: 1\n\u200b\nb: 1", 2, 1, "zero width space (U+200B)"),
+        ("a: 1\n\ufeffb: 1\n", 2, 1, "byte order mark (U+FEFF)"),
+        ("a: 1\nb: x\u2028y\nc: 1", 2, 5, "line separator (U+2028)"),
+        ("é: 1\nb: \x07\n", 2, 4, "control character (U+0007)"),
+    ],
+)
+def test_an_error_names_the_invisible_character_behind_it(text, line, column, character):
+    with pytest.raises(UserError) as raised:
+        load_yaml(text, "name")
+    assert str(raised.value).startswith(
+        f"name:{line}: is not valid YAML: column {column} has an invisible {character}; "
+    )
+
+
+def test_a_harmless_invisible_character_is_not_blamed():
+    with pytest.raises(UserError, match=r"name:2: .*mapping values are not allowed"):
+        load_yaml("a: 1 #\tnote\nb: c: 'd\xa0'\n", "name")
+
+
+def test_a_quoted_key_may_start_with_any_space():
+    assert load_yaml("'\xa0a': 1", "name") == {"\xa0a": 1}
