@@ -6,7 +6,13 @@ from fractions import Fraction
 from itertools import compress, count
 from operator import is_not
 
-from pytest_perfparity.core.config_paths import PathGlobs, Segment, TreePath, format_path, parse_path
+from pytest_perfparity.core.config_paths import (
+    PathGlobs,
+    Segment,
+    TreePath,
+    format_path,
+    parse_path,
+)
 from pytest_perfparity.core.results import ABSENT, Difference
 from pytest_perfparity.core.secrets import REDACTED
 from pytest_perfparity.snapshot import tree as trees
