@@ -8,6 +8,7 @@ from contextlib import suppress
 from typing import Any
 
 from pytest_perfparity.core.config_paths import PathGlobs, Segment, TreePath
+from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.snapshot import tree as trees
 from pytest_perfparity.snapshot.format_1 import OWN_ENVIRON_KEY, without_additions
 from pytest_perfparity.snapshot.forms import Record
@@ -35,7 +36,7 @@ class Format2Walk(ConfigWalk):
 
     def _record(self, record: Record, path: TreePath, ignore: PathGlobs, secret: bool) -> Tree:
         if record is self._build:
-            return self._config_and_environ(record, ignore)
+            return self._config_and_environ(record, ignore, secret)
         if record.atom is None:
             tree = super()._record(record, path, ignore, secret)
         else:
@@ -63,10 +64,10 @@ class Format2Walk(ConfigWalk):
         finally:
             self._is_in_key = was_in_key
 
-    def _config_and_environ(self, build: Record, ignore: PathGlobs) -> Tree:
-        config = self._value(build.attributes["config"], (), ignore, secret=False)
+    def _config_and_environ(self, build: Record, ignore: PathGlobs, secret: bool) -> Tree:
+        config = self._value(build.attributes["config"], (), ignore, secret)
         environ = self._mapping(
-            build.attributes["environ"], (trees.ENVIRON,), ignore.child(trees.ENVIRON), secret=False
+            build.attributes["environ"], (trees.ENVIRON,), ignore.child(trees.ENVIRON), secret
         )
         return trees.join_environ(_escape_own_environ_key(config), environ)
 
@@ -84,8 +85,12 @@ class Format2Walk(ConfigWalk):
             if name in record.attributes or name in (record.entries or ()):
                 continue
             # What cannot be read or has no stable form, such as a lock, is not a setting.
-            with suppress(Exception):
-                self._add_entries(private, [(name, read())], path, ignore, secret)
+            try:
+                value = read()
+            except Exception:
+                continue
+            with suppress(UserError):
+                private.update(self._mapping({name: value}, path, ignore, secret))
             self._value_count = value_count
         return private
 
