@@ -18,8 +18,10 @@ from pytest_perfparity.goldens.reader import read_golden_file
 from pytest_perfparity.goldens.store import is_defaults_file, is_golden
 from pytest_perfparity.report.files import render_json
 from pytest_perfparity.report.model import Report
+from pytest_perfparity.report.scrubbing import scrub_report
 from pytest_perfparity.snapshot.capture import Capturer, Snapshot
 from pytest_perfparity.snapshot.diff import differences, drop_ignored
+from pytest_perfparity.snapshot.stored_secrets import leak_warning, scrub_stored
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 # In the report, each pair of files is a case of one suite, with one check.
@@ -56,7 +58,7 @@ def run(options: Namespace) -> int:
             results.append(_compare(name, old_files[name], new_files[name], capturer))
 
     plan = SuitePlan(_SUITE, FILES, tuple(cases), ignore=tuple(options.ignore))
-    report = Report([plan], results, [], command="")
+    report = scrub_report(Report([plan], results, [], command=""), capturer.secrets)
     if options.json:
         print(render_json(report), end="")
     else:
@@ -100,8 +102,8 @@ def _only_in(folder: Path, name: str) -> Result:
 
 
 def _compare(name: str, old_file: Path, new_file: Path, capturer: Capturer) -> Result:
-    old = _snapshot(old_file, capturer)
-    new = _snapshot(new_file, capturer)
+    old, old_notes = _read(old_file, capturer)
+    new, new_notes = _read(new_file, capturer)
     found = differences(old.tree, new.tree)
     if not found and new.is_empty:
         raise UserError(
@@ -115,15 +117,22 @@ def _compare(name: str, old_file: Path, new_file: Path, capturer: Capturer) -> R
         differences=found,
         redacted=tuple(sorted(old.redacted | new.redacted)),
         ignored=tuple(sorted(old.ignored | new.ignored)),
+        notes=old_notes + new_notes,
     )
 
 
-def _snapshot(file: Path, capturer: Capturer) -> Snapshot:
+def _read(file: Path, capturer: Capturer) -> tuple[Snapshot, tuple[str, ...]]:
+    """Return the file's snapshot, and a warning if it is a golden that holds a secret."""
     label = str(file)
     if not is_golden(file):
-        return capturer.capture(read_document(file, label))
+        return capturer.capture(read_document(file, label)), ()
+
+    stored = scrub_stored(read_golden_file(file).tree, capturer.secrets)
     # A golden is already a captured tree, and capturing it again would escape its markers.
     # The second capture is used only for its lists of redacted and ignored paths.
-    tree = read_golden_file(file).tree
-    captured = capturer.capture(tree)
-    return Snapshot(drop_ignored(tree, capturer.ignore), captured.redacted, captured.ignored)
+    captured = capturer.capture(stored.tree)
+    tree = drop_ignored(stored.tree, capturer.ignore)
+    snapshot = Snapshot(tree, captured.redacted, captured.ignored)
+    if not stored.leaked_paths:
+        return snapshot, ()
+    return snapshot, (leak_warning(stored.leaked_paths),)

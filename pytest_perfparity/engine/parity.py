@@ -5,6 +5,7 @@ from pathlib import Path
 
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.secrets import Secrets
+from pytest_perfparity.core.secrets.scrubbing import scrub_differences
 from pytest_perfparity.core.wording import pluralize
 from pytest_perfparity.report.values import format_difference
 from pytest_perfparity.snapshot.capture import Capturer
@@ -26,18 +27,19 @@ def assert_parity(
     __tracebackhide__ = True
     if isinstance(ignore, str):
         ignore = [ignore]
+    secrets = Secrets()
     try:
-        capturer = Capturer(Path.cwd(), Secrets(), ignore)
+        capturer = Capturer(Path.cwd(), secrets, ignore)
         tolerances = _as_tolerances(tolerance)
         expected = capturer.capture(legacy)
         actual = capturer.capture(new)
     except UserError as error:
-        raise AssertionError(str(error)) from None
+        raise AssertionError(secrets.scrub(str(error))) from None
 
     found = differences(expected.tree, actual.tree, tolerances)
     if found:
         lines = [f"{pluralize(len(found), 'difference')}, legacy → new:"]
-        for difference in found:
+        for difference in scrub_differences(found, secrets):
             lines.append(f"  {difference.path}: {format_difference(difference)}")
         raise AssertionError("\n".join(lines))
     if actual.is_empty:

@@ -1,10 +1,11 @@
 """Running one check to its result, whatever the user's code does."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pytest_perfparity.core.errors import format_exception, user_frames
 from pytest_perfparity.core.results import Difference, Result, Status
 from pytest_perfparity.core.secrets import Secrets
+from pytest_perfparity.core.secrets.scrubbing import scrub_differences, scrub_result
 from pytest_perfparity.core.wording import shorten
 from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.skips import is_named_by_a_skip, skip_reason
@@ -52,24 +53,22 @@ def skip_check(suite: AnySuite, case: str, check: str, reason: str) -> CheckOutp
 def _trace_of(error: BaseException, project: Project) -> tuple[str, ...]:
     lines = []
     for frame in user_frames(error)[-_LONGEST_TRACE:]:
-        line = f"{project.relative(frame.filename)}:{frame.lineno} in {frame.name}"
-        lines.append(project.secrets.scrub(line))
+        lines.append(f"{project.relative(frame.filename)}:{frame.lineno} in {frame.name}")
     return tuple(lines)
 
 
 def _output(
     suite: AnySuite, case: str, check: str, verdict: Verdict, trace: tuple[str, ...] = ()
 ) -> CheckOutput:
-    secrets = suite.project.secrets
     result = Result(
         suite=suite.name,
         case=case,
         check=check,
         status=verdict.status,
-        message=_safe_message(verdict.message, secrets),
-        differences=without_secrets(verdict.differences, secrets),
+        message=verdict.message,
+        differences=verdict.differences,
         trace=trace,
-        accepted=without_secrets(verdict.accepted, secrets),
+        accepted=verdict.accepted,
         redacted=tuple(sorted(verdict.redacted)),
         ignored=tuple(sorted(verdict.ignored)),
         trend=verdict.trend,
@@ -77,32 +76,25 @@ def _output(
         fix=verdict.fix,
         notes=verdict.notes,
     )
+    # Shortening comes second, because half a secret would not be recognised.
+    result = _shortened(scrub_result(result, suite.project.secrets))
     return CheckOutput(suite.waivers.apply(result), verdict.golden)
+
+
+def _shortened(result: Result) -> Result:
+    if len(result.message) <= _LONGEST_MESSAGE and not result.differences:
+        return result
+    differences = []
+    for difference in result.differences:
+        if len(difference.message) > _LONGEST_MESSAGE:
+            difference = replace(difference, message=shorten(difference.message, _LONGEST_MESSAGE))
+        differences.append(difference)
+    message = shorten(result.message, _LONGEST_MESSAGE)
+    return replace(result, message=message, differences=tuple(differences))
 
 
 def without_secrets(
     differences: tuple[Difference, ...], secrets: Secrets
 ) -> tuple[Difference, ...]:
-    """Hide the secrets that capture never saw.
-
-    A rule's message may show one, and so may a golden that was written while the secret's
-    variable was not set.
-    """
-    if not differences:
-        return ()
-    values = secrets.in_environment()
-    scrubbed = []
-    for difference in differences:
-        scrubbed.append(
-            Difference(
-                path=secrets.hide(difference.path, values),
-                expected=secrets.hide_in_tree(difference.expected, values),
-                actual=secrets.hide_in_tree(difference.actual, values),
-                message=_safe_message(difference.message, secrets),
-            )
-        )
-    return tuple(scrubbed)
-
-
-def _safe_message(message: str, secrets: Secrets) -> str:
-    return shorten(secrets.scrub(message), _LONGEST_MESSAGE)
+    """Hide the secrets in differences that belong to no result."""
+    return scrub_differences(differences, secrets)

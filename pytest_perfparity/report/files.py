@@ -13,9 +13,11 @@ from pytest_perfparity.core.files.table import is_integer
 from pytest_perfparity.core.files.text import read_text
 from pytest_perfparity.core.files.writing import write_atomically
 from pytest_perfparity.core.results import Problem, ProblemKind
+from pytest_perfparity.core.secrets import Secrets
 from pytest_perfparity.report.html.page import render_html
 from pytest_perfparity.report.markdown import render_markdown
 from pytest_perfparity.report.model import FORMAT, Report
+from pytest_perfparity.report.scrubbing import scrub_report
 
 _MAX_REPORT_BYTES = 2**30
 
@@ -42,7 +44,10 @@ def write_report(report: Report, path: Path) -> None:
 
 
 def read_report(path: Path) -> Report:
-    """Read a JSON report. It may come from another program, or from another release."""
+    """Read a JSON report. It may come from another program, or from another release.
+
+    Its writer may have known fewer secrets, so the report is scrubbed again.
+    """
     text = read_text(path, str(path), _MAX_REPORT_BYTES)
     data = load_json(text, str(path))
 
@@ -64,5 +69,5 @@ def read_report(path: Path) -> Report:
 
     if report.complete and data.get("complete") is False:
         message = f"{path.name} says that it is not complete, but not which checks are missing"
-        return replace(report, problems=[*report.problems, Problem(ProblemKind.SHARDS, message)])
-    return report
+        report = replace(report, problems=[*report.problems, Problem(ProblemKind.SHARDS, message)])
+    return scrub_report(report, Secrets())

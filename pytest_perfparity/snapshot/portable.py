@@ -1,4 +1,4 @@
-"""Makes strings the same in every checkout, and safe to commit."""
+"""Makes strings the same in every checkout."""
 
 import os
 import re
@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from pytest_perfparity.core.git import enclosing_repository
-from pytest_perfparity.core.secrets import REDACTED, Secrets
+from pytest_perfparity.core.secrets import Secrets
+from pytest_perfparity.core.secrets.text import Redactor
 
 ROOT_PLACEHOLDER = "<root>"
 REPOSITORY_PLACEHOLDER = "<repository>"
@@ -22,7 +23,7 @@ _NEVER_MATCHES = "(?!)"
 
 
 class PortableText:
-    """Removes secrets from strings, and replaces this checkout's folders with placeholders."""
+    """Knows what differs between machines: the checkout's folders, and the secret variables."""
 
     def __init__(self, root: Path, secrets: Secrets) -> None:
         self._secrets = secrets
@@ -33,14 +34,18 @@ class PortableText:
     def refresh_secrets(self) -> bool:
         """Read the secrets in the environment again, and return whether they changed."""
         previous = self._environment_secrets
-        self._environment_secrets = self._secrets.in_environment()
+        self._environment_secrets = self._secrets.distinctive_in_environment()
         return self._environment_secrets != previous
 
-    def convert(self, text: str) -> tuple[str, bool]:
-        """Return the portable text, and whether a secret was removed from it."""
-        text = self._secrets.hide(text, self._environment_secrets)
-        had_secret = REDACTED in text
-        return self._folder_pattern.sub(self._placeholder_for, text), had_secret
+    def redactor(self) -> Redactor:
+        """Return a new redactor for one config."""
+        return Redactor(self._secrets.names, self._environment_secrets, hides_unset=True)
+
+    def replace_folders(self, text: str) -> str:
+        """Return the text with placeholders for this checkout's folders."""
+        if os.sep not in text and "/" not in text:
+            return text
+        return self._folder_pattern.sub(self._placeholder_for, text)
 
     def _placeholder_for(self, match: re.Match[str]) -> str:
         return self._placeholders[match[0]]

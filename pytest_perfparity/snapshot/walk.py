@@ -1,11 +1,15 @@
 """The walk over one config's objects that builds its tree."""
 
 from collections.abc import Iterable, Mapping
+from types import MappingProxyType
 from typing import Any
 
 from pytest_perfparity.core.config_paths import PathGlobs, Segment, TreePath, format_path
 from pytest_perfparity.core.errors import UserError, format_exception
 from pytest_perfparity.core.secrets import REDACTED, Secrets
+from pytest_perfparity.core.secrets.names import Secrecy
+from pytest_perfparity.core.secrets.structures import is_entry_value, key_secrecy, with_named_items
+from pytest_perfparity.core.secrets.values import is_secret
 from pytest_perfparity.snapshot import tree as trees
 from pytest_perfparity.snapshot.capture_cache import (
     NOT_CACHED,
@@ -18,6 +22,7 @@ from pytest_perfparity.snapshot.forms import Atom, NoStableForm, Record
 from pytest_perfparity.snapshot.identity import replaced_indices
 from pytest_perfparity.snapshot.naming import qualified_name
 from pytest_perfparity.snapshot.portable import PortableText
+from pytest_perfparity.snapshot.stored_secrets import atom_secrecy, hide_copies
 from pytest_perfparity.snapshot.tree import Tree
 
 # Real configs nest about 10 levels deep and hold about 1,000 values.
@@ -26,22 +31,19 @@ MAX_VALUES = 1_000_000
 
 # When a limit is exceeded, the message shows only this many segments of the path.
 _SHOWN_SEGMENTS = 6
-# A shorter value under a key such as `secret_backend` may be a word that other settings use too.
-_MIN_COPIED_SECRET_LENGTH = 12
-# Under a secret key, these atoms are redacted like strings.
-_TEXT_ATOM_KINDS = ("bytes", "bytearray", "url")
 # Values of these types go into a tree unchanged.
 _PLAIN_TYPES = frozenset({type(None), bool, int, float})
 _ONLY_STR = frozenset({str})
 _NO_GLOBS = PathGlobs()
+_NO_SECRET = Secrecy.NEVER
 
 
 class ConfigWalk:
     """Captures one config, and records what it left out.
 
     Most methods take the same three arguments beside the value: `path` is where the value is in
-    the config, `ignore` is the state of the `ignore` globs at that path, and `secret` says whether
-    the value is under a secret key.
+    the config, `ignore` is the state of the `ignore` globs at that path, and `secret` says how
+    strongly the value's name suggests a secret.
     """
 
     def __init__(
@@ -54,7 +56,7 @@ class ConfigWalk:
         # The depth of each object that is being captured right now, by its id.
         self._ancestors: dict[int, int] = {}
         self._value_count = 0
-        self._secret_values: set[str] = set()
+        self._redactor = portable.redactor()
         self.redacted_paths: set[TreePath] = set()
         self.matched_globs: set[str] = set()
 
@@ -62,18 +64,18 @@ class ConfigWalk:
         """Return the config's tree, or None if the whole config is ignored."""
         if ignore.matched:
             return None
-        tree = self._value(config, (), ignore, secret=False)
+        try:
+            tree = self._value(config, (), ignore, _NO_SECRET)
+        finally:
+            for value, secrecy in self._redactor.found:
+                self._secrets.remember(value, secrecy)
 
         # A secret may also appear elsewhere in its config, for example in a command line.
-        long_secrets = [
-            value for value in self._secret_values if len(value) >= _MIN_COPIED_SECRET_LENGTH
-        ]
-        if long_secrets:
-            long_secrets.sort(key=len, reverse=True)
-            tree = self._redact_copies(tree, long_secrets, ())
+        tree, copy_paths = hide_copies(tree, self._secrets.names, self._redactor.copyable_secrets())
+        self.redacted_paths |= copy_paths
         return tree
 
-    def _value(self, value: Any, path: TreePath, ignore: PathGlobs, secret: bool) -> Tree:
+    def _value(self, value: Any, path: TreePath, ignore: PathGlobs, secret: Secrecy) -> Tree:
         cls = type(value)
         if cls in _PLAIN_TYPES:
             return value
@@ -81,7 +83,7 @@ class ConfigWalk:
             text = self._cache.strings.get(value)
             if text is None or secret:
                 text = trees.literal(self._text(value, path, secret))
-                if REDACTED not in text:
+                if not secret and REDACTED not in text:
                     self._cache.strings[value] = text
             return text
 
@@ -108,7 +110,7 @@ class ConfigWalk:
         finally:
             del self._ancestors[value_id]
 
-    def _composite(self, value: Any, path: TreePath, ignore: PathGlobs, secret: bool) -> Tree:
+    def _composite(self, value: Any, path: TreePath, ignore: PathGlobs, secret: Secrecy) -> Tree:
         """Capture anything other than None, a bool, a number or a string."""
         cls = type(value)
         if cls is dict:
@@ -122,11 +124,11 @@ class ConfigWalk:
         if type(form) is Record:
             return self._record(form, path, ignore, secret)
         if type(form) is Atom:
-            is_secret_text = secret and form.kind in _TEXT_ATOM_KINDS
-            return trees.atom(form.kind, self._text(form.text, path, is_secret_text))
+            text = self._text(form.text, path, atom_secrecy(form.kind, secret))
+            return trees.atom(form.kind, text)
         return self._value(form, path, ignore, secret)
 
-    def _record(self, record: Record, path: TreePath, ignore: PathGlobs, secret: bool) -> Tree:
+    def _record(self, record: Record, path: TreePath, ignore: PathGlobs, secret: Secrecy) -> Tree:
         if record.entries is None:
             tree = self._str_mapping(record.attributes, path, ignore, secret)
         else:
@@ -143,8 +145,8 @@ class ConfigWalk:
             if record.ordered:
                 tree[trees.ITEMS] = self._list(list(record.items), path, ignore, secret)
             else:
-                # The members of a set have no index, so no glob can match them.
-                members = self._list(list(record.items), path, _NO_GLOBS, secret)
+                # The members of a set have no index to match a glob, and no item before them.
+                members = self._items(list(record.items), {}, path, _NO_GLOBS, secret)
                 tree[trees.ITEMS] = sorted(members, key=trees.inline)
         if record.scalar is not None:
             tree[trees.VALUE] = self._value(record.scalar[0], path, ignore, secret)
@@ -155,20 +157,20 @@ class ConfigWalk:
         return tree
 
     def _mapping(
-        self, entries: Mapping[Any, Any], path: TreePath, ignore: PathGlobs, secret: bool
+        self, entries: Mapping[Any, Any], path: TreePath, ignore: PathGlobs, secret: Secrecy
     ) -> Tree:
         if _ONLY_STR.issuperset(map(type, entries)):
             return self._str_mapping(entries, path, ignore, secret)
         self._count_values(len(entries), path)
-        return self._add_entries({}, entries.items(), path, ignore, secret)
+        return self._add_entries({}, entries.items(), path, ignore, secret, entries)
 
     def _str_mapping(
-        self, entries: Mapping[str, Any], path: TreePath, ignore: PathGlobs, secret: bool
+        self, entries: Mapping[str, Any], path: TreePath, ignore: PathGlobs, secret: Secrecy
     ) -> Tree:
         """Capture a mapping whose keys are all strings. This is the hot path, so it is cached."""
         self._count_values(len(entries), path)
         if secret:
-            return self._add_entries({}, entries.items(), path, ignore, secret)
+            return self._add_entries({}, entries.items(), path, ignore, secret, entries)
 
         keys = tuple(entries)
         values = tuple(entries.values())
@@ -182,7 +184,7 @@ class ConfigWalk:
             key = keys[index]
             value = values[index]
             if key in cached.special_keys:
-                self._add_entries(tree, [(key, value)], path, ignore, secret)
+                self._add_entries(tree, [(key, value)], path, ignore, secret, entries)
             elif type(value) in _PLAIN_TYPES:
                 tree[key] = value
             else:
@@ -192,107 +194,105 @@ class ConfigWalk:
     def _build_cached_mapping(
         self, entries: Mapping[str, Any], path: TreePath, ignore: PathGlobs
     ) -> CachedMapping:
-        special_keys = frozenset(key for key in entries if self._is_special_key(key, ignore))
+        special_keys = frozenset(
+            key for key in entries if self._is_special_key(key, entries, ignore)
+        )
         tree: dict[Segment, Tree] = {key: None for key in entries if key not in special_keys}
         values = []
         for key, value in entries.items():
             cached_value = NOT_CACHED
             may_have_ignored_items = type(value) is tuple and ignore.child(key).alive
             if key not in special_keys and is_immutable(value) and not may_have_ignored_items:
-                tree[key] = self._value(value, (*path, key), _NO_GLOBS, secret=False)
+                tree[key] = self._value(value, (*path, key), _NO_GLOBS, _NO_SECRET)
                 # A value with a secret is captured every time, so that each report lists its path.
                 if REDACTED not in trees.inline(tree[key]):
                     cached_value = value
             values.append(cached_value)
         return CachedMapping(tuple(values), tree, special_keys)
 
-    def _is_special_key(self, key: str, ignore: PathGlobs) -> bool:
-        """Return whether the key is ignored, secret, or spelled differently in a tree."""
-        if ignore.child(key).matched or self._secrets.is_secret_key(key):
+    def _is_special_key(self, key: str, entries: Mapping[str, Any], ignore: PathGlobs) -> bool:
+        """Return whether the key is ignored, may be secret, or is spelled differently in a tree."""
+        if ignore.child(key).matched or self._secrets.names.secrecy(key):
             return True
-        portable_key, _ = self._portable.convert(key)
+        if is_entry_value(key, entries):
+            return True
+        portable_key = self._portable_text(key, _NO_SECRET)
         return trees.literal_key(portable_key) != key or REDACTED in key
 
     def _add_entries(
         self,
         tree: dict[Segment, Tree],
-        entries: Iterable[tuple[Any, Any]],
+        items: Iterable[tuple[Any, Any]],
         path: TreePath,
         ignore: PathGlobs,
-        secret: bool,
+        secret: Secrecy,
+        mapping: Mapping[Any, Any] = MappingProxyType({}),
     ) -> Tree:
-        """Capture the entries one by one, without the cache. Add them to `tree` and return it."""
-        for raw_key, value in entries:
+        """Capture some items of `mapping` without the cache. Add them to `tree` and return it."""
+        for raw_key, value in items:
             key = self._key(raw_key, path)
             segment = trees.segment_of(key)
             child_ignore = ignore.child(segment)
-            is_secret = secret
-            if isinstance(segment, str) and self._secrets.is_secret_key(segment):
-                is_secret = True
+            child_secret = key_secrecy(self._secrets.names, mapping, segment, secret)
 
             if self._check_ignored(child_ignore):
-                if is_secret and type(value) is str:
-                    self._secrets.remember(value)
+                if type(value) is str and is_secret(value, child_secret):
+                    self._secrets.remember(value, child_secret)
                 continue
             if key in tree:
                 raise _capture_error(path, f"two of its keys are both captured as {key!r}")
-            tree[key] = self._value(value, (*path, segment), child_ignore, is_secret)
+            tree[key] = self._value(value, (*path, segment), child_ignore, child_secret)
         return tree
 
     def _list(
-        self, items: list[Any], path: TreePath, ignore: PathGlobs, secret: bool
+        self, items: list[Any], path: TreePath, ignore: PathGlobs, secret: Secrecy
     ) -> list[Tree]:
+        items, named = with_named_items(self._secrets.names, items)
+        return self._items(items, named, path, ignore, secret)
+
+    def _items(
+        self,
+        items: list[Any],
+        named: Mapping[int, Secrecy],
+        path: TreePath,
+        ignore: PathGlobs,
+        secret: Secrecy,
+    ) -> list[Tree]:
+        """`named` has the secrecy of each item that the item before it names."""
         self._count_values(len(items), path)
-        secret_indices = self._secrets.after_secret_flags(items)
         captured: list[Tree] = []
         for index, item in enumerate(items):
             child_ignore = ignore.child(index)
             if self._check_ignored(child_ignore):
                 captured.append(trees.IGNORED)
             else:
-                is_secret = secret or index in secret_indices
-                captured.append(self._value(item, (*path, index), child_ignore, is_secret))
+                child_secret = max(secret, named[index]) if index in named else secret
+                captured.append(self._value(item, (*path, index), child_ignore, child_secret))
         return captured
 
     def _key(self, key: Any, path: TreePath) -> Segment:
         if type(key) is str:
-            return trees.literal_key(self._text(key, path, secret=False))
+            return trees.literal_key(self._text(key, path, _NO_SECRET))
         if type(key) is int:
             return key
         # Every other key becomes text. Even True and 1.0 do, since a dict treats them as the key 1.
-        captured = self._value(key, path, _NO_GLOBS, secret=False)
+        captured = self._value(key, path, _NO_GLOBS, _NO_SECRET)
         if type(captured) is str:
             return captured
         return trees.atom("key", trees.inline(captured))
 
-    def _text(self, text: str, path: TreePath, secret: bool) -> str:
-        """Return the text without secrets and without this checkout's folders."""
-        if secret:
-            self._secrets.remember(text)
-            self._secret_values.add(text)
-            self.redacted_paths.add(path)
-            return REDACTED
-        text, had_secret = self._portable.convert(text)
-        if had_secret:
+    def _text(self, text: str, path: TreePath, secret: Secrecy) -> str:
+        text = self._portable_text(text, secret)
+        if REDACTED in text:
             self.redacted_paths.add(path)
         return text
 
-    def _redact_copies(self, tree: Tree, secrets: list[str], path: TreePath) -> Tree:
-        """Return the tree with these secret values removed from all of its strings."""
-        if type(tree) is list:
-            items = []
-            for index, item in enumerate(tree):
-                items.append(self._redact_copies(item, secrets, (*path, index)))
-            return items
-        if type(tree) is dict:
-            entries = {}
-            for key, value in tree.items():
-                entries[key] = self._redact_copies(value, secrets, trees.child_path(path, key))
-            return entries
-        if type(tree) is str and any(secret in tree for secret in secrets):
-            self.redacted_paths.add(path)
-            return self._secrets.hide(tree, secrets)
-        return tree
+    def _portable_text(self, text: str, secret: Secrecy) -> str:
+        """Return the text without secrets and without this checkout's folders."""
+        text = self._redactor.hide_known(text)
+        text = self._portable.replace_folders(text)
+        # This comes last, so that it judges the text as a golden holds it.
+        return self._redactor.hide_named(text, secret)
 
     def _check_ignored(self, ignore: PathGlobs) -> bool:
         """Return whether a glob matches here, and record the globs that do."""

@@ -56,6 +56,21 @@ def test_goldens_are_compared_by_value(project, cli):
     run.assert_exit(1, "1 → 4")
 
 
+def test_a_secret_in_a_golden_is_neither_shown_nor_compared(project, cli, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "made-up-value-123456")
+    header = "# perfparity golden, format 1.\n"
+    project.write("a.yaml", f"{header}accessToken: old-s3cret\nnote: made-up-value-123456\n")
+    project.write("b.yaml", f"{header}accessToken: new-s3cret\nnote: other\n")
+
+    run = cli("diff", "a.yaml", "b.yaml")
+    as_json = cli("diff", "a.yaml", "b.yaml", "--json")
+
+    run.assert_exit(1, '"<redacted>" → "other"', "holds a secret at accessToken, note")
+    assert [cause["path"] for cause in json.loads(as_json.out)["causes"]] == ["note"]
+    assert "made-up" not in run.out + as_json.out
+    assert "s3cret" not in run.out + as_json.out
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
