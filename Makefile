@@ -22,6 +22,7 @@ bench: .venv/installed  ## Speed and memory, beside syrupy and pytest-regression
 	$(BIN)/pip install -q -e ".[bench]"
 	$(BIN)/python benchmarks/recipes.py
 	$(BIN)/python benchmarks/waivers.py
+	$(BIN)/python benchmarks/lists.py
 	$(BIN)/python benchmarks/logs.py
 
 compat:  ## The tests on the built package, under each other Python and with the lowest dependencies.

@@ -1,4 +1,4 @@
-# perfparity golden, format 1. Change it with: pytest --update-golden
+# perfparity golden, format 2. Change it with: pytest --update-golden
 __class__: minitrain.config.ConfigContainer
 comm_overlap:
   __class__: minitrain.config.CommOverlapConfig

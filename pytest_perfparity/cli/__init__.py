@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
-from pytest_perfparity.cli import comment, diff, flops, init, read, report
+from pytest_perfparity.cli import comment, diff, flops, init, read, report, show
 from pytest_perfparity.cli.command import Command, ExitCode
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.escaping import escape_for_terminal
 from pytest_perfparity.core.secrets import Secrets
 
-COMMANDS: Sequence[Command] = (init, diff, report, comment, flops, read)
+COMMANDS: Sequence[Command] = (init, show, diff, report, comment, flops, read)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -59,7 +59,12 @@ def _build_parser() -> argparse.ArgumentParser:
         name = command.__name__.rpartition(".")[2]
         description = command.__doc__ or ""
         summary = description.partition("\n")[0]
-        subparser = subparsers.add_parser(name, help=summary, description=description)
+        subparser = subparsers.add_parser(
+            name,
+            help=summary,
+            description=description,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
         command.add_arguments(subparser)
         subparser.set_defaults(run=command.run)
     return parser

@@ -14,8 +14,8 @@ from pytest_perfparity.core.plans import CasePlan, SuitePlan
 from pytest_perfparity.core.results import Result, Status
 from pytest_perfparity.core.secrets import Secrets
 from pytest_perfparity.core.suite_kinds import FILES
-from pytest_perfparity.goldens.reader import read_golden_file
-from pytest_perfparity.goldens.store import is_defaults_file, is_golden
+from pytest_perfparity.goldens.reader import StoredGolden, in_common_format, read_golden_file
+from pytest_perfparity.goldens.store import header_in, is_defaults_file, is_golden
 from pytest_perfparity.report.files import render_json
 from pytest_perfparity.report.model import Report
 from pytest_perfparity.report.scrubbing import scrub_report
@@ -104,7 +104,13 @@ def _only_in(folder: Path, name: str) -> Result:
 def _compare(name: str, old_file: Path, new_file: Path, capturer: Capturer) -> Result:
     old, old_notes = _read(old_file, capturer)
     new, new_notes = _read(new_file, capturer)
-    found = differences(old.tree, new.tree)
+    trees = (old.tree, new.tree)
+    old_header = header_in(old_file)
+    new_header = header_in(new_file)
+    if old_header and new_header:
+        goldens = (StoredGolden(old.tree, old_header), StoredGolden(new.tree, new_header))
+        trees = in_common_format(*goldens, capturer.secrets)
+    found = differences(*trees)
     if not found and new.is_empty:
         raise UserError(
             f"{new_file}: is empty, or --ignore covers all of it, so there is nothing to compare"

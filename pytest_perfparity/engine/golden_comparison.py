@@ -27,6 +27,11 @@ from pytest_perfparity.goldens.yaml_writer import YamlWriter
 from pytest_perfparity.snapshot.accepting import apply_accepted
 from pytest_perfparity.snapshot.diff import Tolerances, differences, drop_ignored
 from pytest_perfparity.snapshot.format_1 import as_format_1
+from pytest_perfparity.snapshot.stored_secrets import (
+    align_with_format_1,
+    leak_warning,
+    scrub_stored,
+)
 from pytest_perfparity.snapshot.tree import Tree
 
 FORMAT_1_NOTE = (
@@ -49,6 +54,20 @@ class GoldenPolicy:
     takes_everything: bool
     #: The globs of `--perfparity-accept`.
     accept: PathGlobs
+
+
+@dataclass(frozen=True, slots=True)
+class _Expectation:
+    """A golden as it is compared: without secrets, and without the paths that `ignore` covers."""
+
+    golden: StoredGolden
+    tree: Tree
+    leaked_paths: tuple[str, ...]
+
+    def leak_notes(self) -> tuple[str, ...]:
+        if not self.leaked_paths:
+            return ()
+        return (leak_warning(self.leaked_paths),)
 
 
 class GoldenComparison:
@@ -103,47 +122,56 @@ class GoldenComparison:
         self._confirm(case, None)
         return Verdict(Status.UPDATED, success, golden=self._new_golden(tree))
 
-    def _compare_with(self, golden: StoredGolden, case: str, tree: Tree) -> Verdict:
-        comparable = _in_format_of(golden.header, tree)
-        expected = golden.tree
-        found: tuple[Difference, ...] = ()
-        if expected is not comparable:
-            expected = drop_ignored(expected, self._policy.ignore)
-            found = differences(expected, comparable, self._policy.tolerances)
+    def _expectation(self, golden: StoredGolden, actual: Tree) -> _Expectation:
+        if golden.tree is actual:  # Their texts are equal.
+            return _Expectation(golden, actual, leaked_paths=())
+        scrubbed = scrub_stored(golden.tree, self._secrets, actual)
+        tree = drop_ignored(scrubbed.tree, self._policy.ignore)
+        if golden.header.version < FORMAT:
+            tree = align_with_format_1(tree, actual, self._secrets)
+        return _Expectation(golden, tree, scrubbed.leaked_paths)
 
+    def _compare_with(self, golden: StoredGolden, case: str, tree: Tree) -> Verdict:
+        actual = _in_format_of(golden.header, tree)
+        expected = self._expectation(golden, actual)
+        found = differences(expected.tree, actual, self._policy.tolerances)
         if self._policy.takes_everything:
-            return self._update(golden, expected, found, case, tree)
+            verdict = self._update(expected, found, case, tree)
+            return replace(verdict, notes=expected.leak_notes())
+
         verdict = verdict_from(found)
         if found and self._policy.accept.alive:
-            verdict = self._accept_some(golden.header, expected, comparable) or verdict
+            verdict = self._accept_some(golden.header, expected.tree, actual) or verdict
         if verdict.golden is not None:
-            self._confirm(case, expected)
+            self._confirm(case, expected.tree)
+
+        notes = expected.leak_notes()
         if golden.header.version < FORMAT:
-            verdict = replace(verdict, notes=(*verdict.notes, FORMAT_1_NOTE))
+            notes += (FORMAT_1_NOTE,)
+        if notes:
+            return replace(verdict, notes=notes)
         return verdict
 
     def _update(
-        self,
-        golden: StoredGolden,
-        expected: Tree,
-        found: tuple[Difference, ...],
-        case: str,
-        tree: Tree,
+        self, expected: _Expectation, found: tuple[Difference, ...], case: str, tree: Tree
     ) -> Verdict:
-        """Return the verdict of a plain update. `expected` is the golden without ignored paths."""
+        """Return the verdict of an update without `--perfparity-accept`."""
+        header = expected.golden.header
         if found:
             message = ""
-        elif golden.header.version < FORMAT:
+        elif expected.leaked_paths:
+            message = "removed a secret"
+        elif header.version < FORMAT:
             message = f"rewritten in format {FORMAT}"
-        elif expected is not golden.tree and differences(golden.tree, expected):
+        elif differences(expected.golden.tree, expected.tree):
             message = "dropped the paths that `ignore` now covers"
-        elif golden.header != self._wanted_header:
+        elif header != self._wanted_header:
             # The stored tree is kept, since a value may differ from it within a tolerance.
             message = f'rewritten for goldens = "{self._policy.layout}"'
-            return Verdict(Status.UPDATED, message, golden=self._new_golden(golden.tree))
+            return Verdict(Status.UPDATED, message, golden=self._new_golden(expected.tree))
         else:
             return Verdict(Status.PASSED)
-        self._confirm(case, expected)
+        self._confirm(case, expected.tree)
         return Verdict(Status.UPDATED, message, accepted=found, golden=self._new_golden(tree))
 
     def _accept_some(self, header: Header, expected: Tree, tree: Tree) -> Verdict | None:

@@ -3,9 +3,8 @@
 from dataclasses import dataclass, replace
 
 from pytest_perfparity.core.errors import format_exception, user_frames
-from pytest_perfparity.core.results import Difference, Result, Status
-from pytest_perfparity.core.secrets import Secrets
-from pytest_perfparity.core.secrets.scrubbing import scrub_differences, scrub_result
+from pytest_perfparity.core.results import Result, Status
+from pytest_perfparity.core.secrets.scrubbing import scrub_result
 from pytest_perfparity.core.wording import shorten
 from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.skips import is_named_by_a_skip, skip_reason
@@ -91,10 +90,3 @@ def _shortened(result: Result) -> Result:
         differences.append(difference)
     message = shorten(result.message, _LONGEST_MESSAGE)
     return replace(result, message=message, differences=tuple(differences))
-
-
-def without_secrets(
-    differences: tuple[Difference, ...], secrets: Secrets
-) -> tuple[Difference, ...]:
-    """Hide the secrets in differences that belong to no result."""
-    return scrub_differences(differences, secrets)

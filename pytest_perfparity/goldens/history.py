@@ -15,6 +15,7 @@ from pytest_perfparity.core.git import (
     revision_label,
 )
 from pytest_perfparity.core.results import Difference, GoldenChange, GoldenChangeKind
+from pytest_perfparity.core.secrets import Secrets
 from pytest_perfparity.goldens.committed import CommittedFolder, committed_suites
 from pytest_perfparity.goldens.file_format import (
     DEFAULTS_FILE,
@@ -25,6 +26,7 @@ from pytest_perfparity.goldens.file_format import (
 from pytest_perfparity.goldens.reader import GoldenReader, in_common_format
 from pytest_perfparity.goldens.store import GoldenStore, case_name_of
 from pytest_perfparity.snapshot.diff import differences
+from pytest_perfparity.snapshot.stored_secrets import scrub_stored
 from pytest_perfparity.snapshot.tree import Tree
 
 #: Turns a golden's tree into the metrics that a reviewer should see.
@@ -45,7 +47,7 @@ class GoldenHistory:
         self._base = _merge_base(self._repository, ref)
         self.label = revision_label(ref, self._base)
 
-    def changes(self, summaries: Mapping[str, Summarise]) -> list[GoldenChange]:
+    def changes(self, summaries: Mapping[str, Summarise], secrets: Secrets) -> list[GoldenChange]:
         """Return the goldens that were added, removed or changed, sorted by suite and case.
 
         `summaries` has a function for each suite whose raw goldens would tell a reviewer nothing.
@@ -58,14 +60,20 @@ class GoldenHistory:
         for suite in suites:
             old = committed.get(suite) or CommittedFolder(self._repository, suite, blobs={})
             new = GoldenStore(self._folder / suite, self._folder)
-            changes += _SuiteComparison(suite, old, new, summaries.get(suite)).changes()
+            changes += _SuiteComparison(suite, old, new, summaries.get(suite), secrets).changes()
         return sorted(changes, key=lambda change: (change.suite, change.case))
 
 
 class _SuiteComparison:
     def __init__(
-        self, suite: str, old: CommittedFolder, new: GoldenStore, summarise: Summarise | None
+        self,
+        suite: str,
+        old: CommittedFolder,
+        new: GoldenStore,
+        summarise: Summarise | None,
+        secrets: Secrets,
     ) -> None:
+        self._secrets = secrets
         self._suite = suite
         self._old = old
         self._new = new
@@ -131,9 +139,11 @@ class _SuiteComparison:
         old = self._old_reader.read_file(file_name)
         new = self._new_reader.read_file(file_name)
         assert old and new, "both files exist"
-        return in_common_format(old, new)
+        return in_common_format(old, new, self._secrets)
 
     def _compare(self, old: Tree, new: Tree) -> tuple[Difference, ...]:
+        old = scrub_stored(old, self._secrets).tree
+        new = scrub_stored(new, self._secrets).tree
         found = differences(old, new)
         if self._summarise is None or not found:
             return found

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.text import decode
+from pytest_perfparity.core.secrets import Secrets
 from pytest_perfparity.goldens.compact.defaults import Defaults
 from pytest_perfparity.goldens.file_format import (
     DEFAULTS_FILE,
@@ -20,6 +21,7 @@ from pytest_perfparity.goldens.file_format import (
 )
 from pytest_perfparity.goldens.store import GoldenStore, golden_file_name, header_in
 from pytest_perfparity.snapshot.format_1 import as_format_1
+from pytest_perfparity.snapshot.stored_secrets import align_with_format_1, scrub_stored
 from pytest_perfparity.snapshot.tree import Tree
 
 
@@ -93,11 +95,16 @@ class GoldenReader:
             return error
 
 
-def in_common_format(old: StoredGolden, new: StoredGolden) -> tuple[Tree, Tree]:
+def in_common_format(old: StoredGolden, new: StoredGolden, secrets: Secrets) -> tuple[Tree, Tree]:
     """Return both trees without what only one of their formats records."""
+    if old.header.version > new.header.version:
+        new_tree, old_tree = in_common_format(new, old, secrets)
+        return old_tree, new_tree
     if old.header.version == new.header.version:
         return old.tree, new.tree
-    return as_format_1(old.tree), as_format_1(new.tree)
+    new_tree = as_format_1(new.tree)
+    old_tree = scrub_stored(old.tree, secrets).tree
+    return align_with_format_1(old_tree, new_tree, secrets), new_tree
 
 
 def read_golden_file(path: Path) -> StoredGolden:

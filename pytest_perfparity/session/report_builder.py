@@ -9,10 +9,10 @@ from pytest_perfparity.core.git import current_commit, folder_in_repository
 from pytest_perfparity.core.plans import SuitePlan
 from pytest_perfparity.core.results import GoldenChange, Problem, ProblemKind, Result
 from pytest_perfparity.engine.project import Project
-from pytest_perfparity.engine.runner import without_secrets
 from pytest_perfparity.goldens.history import GoldenHistory
 from pytest_perfparity.report.audit import audit
 from pytest_perfparity.report.model import Report
+from pytest_perfparity.report.scrubbing import scrub_report
 from pytest_perfparity.session.golden_writer import Written
 from pytest_perfparity.session.legacy_ref import LegacyRefPlugin
 from pytest_perfparity.session.nodes import MARKER
@@ -35,7 +35,7 @@ class ReportBuilder:
 
     def for_collection_only(self, collected: CollectionResult) -> Report:
         """Return the report of `--collect-only`, in which no check ran."""
-        return self._base_report(collected, results=[])
+        return scrub_report(self._base_report(collected, results=[]), self.project.secrets)
 
     def for_run(self, collected: CollectionResult, written: Written) -> Report:
         results = written.results
@@ -70,7 +70,7 @@ class ReportBuilder:
         )
         # These problems show only in the results as a whole.
         audited = audit(report) + self._deselection_problems(report)
-        return replace(report, problems=problems + audited)
+        return scrub_report(replace(report, problems=problems + audited), self.project.secrets)
 
     def _base_report(self, collected: CollectionResult, results: list[Result]) -> Report:
         root = self.project.root
@@ -93,11 +93,7 @@ class ReportBuilder:
             if summarizer and suite.name in collected_names:
                 summarizers[suite.name] = summarizer
 
-        changes = []
-        for change in history.changes(summarizers):
-            differences = without_secrets(change.differences, self.project.secrets)
-            changes.append(replace(change, differences=differences))
-        return changes
+        return history.changes(summarizers, self.project.secrets)
 
     def _unused_accept_notes(self, results: list[Result]) -> list[str]:
         paths_by_suite: dict[str, set[str]] = {}

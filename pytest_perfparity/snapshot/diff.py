@@ -15,6 +15,7 @@ from pytest_perfparity.core.config_paths import (
 )
 from pytest_perfparity.core.results import ABSENT, Difference
 from pytest_perfparity.core.secrets import REDACTED
+from pytest_perfparity.core.secrets.unset import differ_only_in_unset_secrets
 from pytest_perfparity.snapshot import tree as trees
 from pytest_perfparity.snapshot.alignment import MAX_EDITS
 from pytest_perfparity.snapshot.identity import replaced_keys
@@ -174,7 +175,7 @@ def _is_same_leaf(old: Tree, new: Tree, tolerances: Tolerances, path: TreePath) 
             return True
 
     # A token is often set in CI but not on a laptop.
-    if (old is None and new == REDACTED) or (new is None and old == REDACTED):
+    if differ_only_in_unset_secrets(old, new):
         return True
 
     if type(old) not in (int, float) or type(new) not in (int, float):

@@ -9,6 +9,7 @@ from typing import Any
 
 from pytest_perfparity.core.config_paths import PathGlobs, Segment, TreePath
 from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.secrets.names import Secrecy
 from pytest_perfparity.snapshot import tree as trees
 from pytest_perfparity.snapshot.format_1 import OWN_ENVIRON_KEY, without_additions
 from pytest_perfparity.snapshot.forms import Record
@@ -34,7 +35,7 @@ class Format2Walk(ConfigWalk):
         self._build = Record("build", {"config": config, "environ": dict(environ)})
         return self.capture(self._build, ignore)
 
-    def _record(self, record: Record, path: TreePath, ignore: PathGlobs, secret: bool) -> Tree:
+    def _record(self, record: Record, path: TreePath, ignore: PathGlobs, secret: Secrecy) -> Tree:
         if record is self._build:
             return self._config_and_environ(record, ignore, secret)
         if record.atom is None:
@@ -64,7 +65,7 @@ class Format2Walk(ConfigWalk):
         finally:
             self._is_in_key = was_in_key
 
-    def _config_and_environ(self, build: Record, ignore: PathGlobs, secret: bool) -> Tree:
+    def _config_and_environ(self, build: Record, ignore: PathGlobs, secret: Secrecy) -> Tree:
         config = self._value(build.attributes["config"], (), ignore, secret)
         environ = self._mapping(
             build.attributes["environ"], (trees.ENVIRON,), ignore.child(trees.ENVIRON), secret
@@ -76,7 +77,7 @@ class Format2Walk(ConfigWalk):
             set_order(tree, [self._key(key, path) for key in keys])
 
     def _private_values(
-        self, record: Record, path: TreePath, ignore: PathGlobs, secret: bool
+        self, record: Record, path: TreePath, ignore: PathGlobs, secret: Secrecy
     ) -> dict[Segment, Tree]:
         private: dict[Segment, Tree] = {}
         # They do not count towards the size limit of a config, which they could push it over.

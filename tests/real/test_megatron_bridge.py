@@ -69,6 +69,12 @@ def test_goldens_hold_in_another_folder_under_another_hash_seed(recorded, folder
     assert len(cases(run, "calculator", "layout", "passed")) >= 400
 
 
+def test_compact_goldens_are_small(recorded):
+    folder, _ = recorded
+    goldens = (folder / "golden/perf").glob("*.yaml")
+    assert sum(path.read_text().count("\n") for path in goldens) <= 50_000
+
+
 def test_tokens_counted_once_for_each_chunk_break_the_layout_law(folder):
     hooks = folder / "bridge_hooks.py"
     hooks.write_text(hooks.read_text().replace("vp_stage=chunk", "vp_stage=None"))

@@ -1,4 +1,4 @@
-# perfparity golden, format 1. Change it with: pytest --update-golden
+# perfparity golden, format 2. Change it with: pytest --update-golden
 flops: 942087950957543424
 gpus: 64
 mfu: 0.3646158248301186

@@ -1,2 +1,2 @@
-# perfparity golden, format 1. Change it with: pytest --update-golden
+# perfparity golden, format 2. Change it with: pytest --update-golden
 flops: 4353344491487232

@@ -1,4 +1,4 @@
-# perfparity golden, format 1. Change it with: pytest --update-golden
+# perfparity golden, format 2. Change it with: pytest --update-golden
 flops: 53970627761012736
 gpus: 8
 mfu: 0.5204516484249962

@@ -10,7 +10,12 @@ import pytest
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.session.fresh.process import FreshProcess, Invocation
 from pytest_perfparity.session.fresh.server import Request
-from pytest_perfparity.session.fresh.set_order import choose_seed, is_reordered, suspect_lists
+from pytest_perfparity.session.fresh.set_order import (
+    TextList,
+    choose_seed,
+    is_reordered,
+    suspect_lists,
+)
 from pytest_perfparity.snapshot.tree import Tree
 
 #: Each has its own hash seed. A second one starts only for a list that the first did not reorder.
@@ -23,10 +28,12 @@ class ConfirmerPlugin:
     def __init__(self, invocation: Invocation) -> None:
         self._invocation = invocation
         self._processes: list[FreshProcess] = []
+        #: The lists that kept their order under a seed that would have reordered a set.
+        self._cleared: set[TextList] = set()
 
     def rebuilds(self, suite: str, case: str, tree: Tree, stored: Tree | None) -> Iterator[Tree]:
         # A list that is in the golden already has had this order in another process.
-        suspects = suspect_lists(tree) - suspect_lists(stored)
+        suspects = suspect_lists(tree) - suspect_lists(stored) - self._cleared
         for position in range(MAX_PROCESSES):
             if position == len(self._processes):
                 seed = choose_seed(suspects, used=[process.seed for process in self._processes])
@@ -42,9 +49,12 @@ class ConfirmerPlugin:
                 )
             yield reply.tree
 
-            suspects = {items for items in suspects if not is_reordered(items, reply.hashes)}
+            self._cleared.update(items for items in suspects if is_reordered(items, reply.hashes))
+            suspects -= self._cleared
             if not suspects:
                 return
+        # No more processes may start, so asking about these lists again would not help.
+        self._cleared.update(suspects)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:

@@ -1,0 +1,3 @@
+model: {}
+workloads:
+  plain: { batch: 1, seq_len: 8 }
