@@ -134,6 +134,7 @@ def write_library(folder: Path, count: int) -> None:
         "schema.py": schema_source(rng),
         "cases.py": CASES,
         "perfparity.toml": SETTINGS,
+        "compact.toml": f'golden = "compact"{SETTINGS}goldens = "compact"',
         "recipes/__init__.py": "",
         "pytest.ini": "[pytest]\npythonpath = .",
     }

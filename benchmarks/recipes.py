@@ -71,11 +71,17 @@ class Tool:
         return bool(self.snapshot_folder) or scenario is Scenario.ALL_PASS
 
 
+GATE = "-p pytest_perfparity.plugin --perfparity-only"
 TOOLS = {
     "perfparity": Tool(
-        arguments="-p pytest_perfparity.plugin --perfparity-only",
+        arguments=GATE,
         update_flag="--update-golden",
         snapshot_folder="golden",
+    ),
+    "perfparity, compact": Tool(
+        arguments=f"{GATE} --perfparity-settings=compact.toml",
+        update_flag="--update-golden",
+        snapshot_folder="compact",
     ),
     "bare pytest": Tool(arguments="test_bare.py"),
     "syrupy": Tool(

@@ -225,3 +225,12 @@ def test_a_suite_without_goldens_needs_another_check_and_an_update_removes_its_f
     run.assert_exit(0)
     assert run.results("golden") == []
     assert compact.goldens() == {}
+
+
+def test_a_suite_without_goldens_can_be_gated_against_a_revision(project):
+    project.recipes('goldens = "none"').commit()
+    project.edit("recipes.py", "tp=2", "tp=8")
+    run = project.update("--perfparity-legacy-ref=HEAD")
+    assert run.paths("legacy") == {"model.tp"}
+    assert run.cases("legacy", "mismatched") == {"big_64gpu_b200_config"}
+    assert project.goldens() == {}

@@ -42,9 +42,11 @@ def test_a_secret_in_an_old_golden_is_not_shown_again(project):
     project.commit()
     project.settings('redact = ["label"]', project.read("perfparity.toml"))
     run = project.update("--perfparity-base=HEAD")
-    assert run.report["golden_changes"] and "s3cret" not in run.out + project.read(
-        "out/report.json"
-    )
+    assert "s3cret" not in run.out
+    assert "s3cret" not in project.read("out/report.json")
+    # Both sides are scrubbed before they are compared, so hiding the value changes nothing.
+    assert run.report["golden_changes"] == []
+    run.assert_exit(0, "the golden holds a secret at model.label")
 
 
 def test_a_bad_base_is_refused(project):
