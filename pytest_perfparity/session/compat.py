@@ -47,6 +47,20 @@ def keyword_matcher(expression: str) -> Callable[[pytest.Item], bool]:
     return lambda item: compiled.evaluate(KeywordMatcher.from_item(item))
 
 
+def mark_matcher(expression: str) -> Callable[[pytest.Item], bool]:
+    """Return a function that tells whether `-m expression` selects an item."""
+    try:
+        compiled = Expression.compile(expression.lstrip())
+    except Exception:
+        return lambda item: True  # pytest reports the malformed expression itself.
+
+    def selects(item: pytest.Item) -> bool:
+        marks = {mark.name for mark in item.iter_markers()}
+        return compiled.evaluate(lambda name, **_: name in marks)
+
+    return selects
+
+
 @contextmanager
 def discarding_output(config: pytest.Config) -> Iterator[None]:
     """Hide what the user's code prints at a time when pytest does not capture it."""

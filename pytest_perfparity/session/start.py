@@ -157,6 +157,7 @@ def _invocation(config: pytest.Config, launch: Launch) -> Invocation:
         folder=config.invocation_params.dir,
         environment=launch.environment,
         import_path=launch.import_path,
+        plugins=[name for name in config.invocation_params.plugins or () if isinstance(name, str)],
     )
 
 

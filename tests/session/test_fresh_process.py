@@ -86,3 +86,35 @@ def test_the_chosen_seed_reorders_a_set_of_two():
 
 def test_strings_that_share_a_slot_are_not_sure_to_be_reordered():
     assert not is_reordered(("a", "b"), {"a": 9, "b": 1})
+
+
+ENDS_THE_FRESH_PROCESS = """
+import os, threading
+
+IS_FRESH = os.environ.get("TZ", "").startswith("FRESH")
+
+def a_config():
+    if IS_FRESH:
+        print("the port is taken", flush=True)
+        os._exit(7)
+    return {"tp": 1}
+
+def b_config():
+    return {"tp": 2}
+"""
+
+
+def test_a_case_that_ends_the_fresh_process_shows_why_and_spares_the_others(project):
+    project.write("recipes.py", ENDS_THE_FRESH_PROCESS)
+    run = project.settings(SETTINGS).update(subprocess=True)
+    run.assert_exit(1, "exit code 7 while it built this case", "the port is taken")
+    assert list(project.goldens()) == ["perf/b_config.yaml"]
+
+
+def test_a_fresh_process_that_hangs_is_stopped(project):
+    project.write(
+        "conftest.py",
+        "from pytest_perfparity.session.fresh import process\nprocess.SECONDS_TO_REPLY = 0.1",
+    )
+    project.write("recipes.py", ENDS_THE_FRESH_PROCESS + "if IS_FRESH: threading.Event().wait()")
+    project.settings(SETTINGS).update(subprocess=True).assert_exit(1, "hung for 0.1 seconds")

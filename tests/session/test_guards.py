@@ -17,10 +17,14 @@ def recorded(project):
     return project
 
 
-@pytest.mark.parametrize("option", ["-k 'not gpu'", "--deselect perfparity.toml"])
+@pytest.mark.parametrize(
+    "option", ["-k 'not gpu'", "--deselect perfparity.toml", "-m 'not perfparity'"]
+)
 def test_an_option_in_addopts_that_drops_every_check_fails_the_run(recorded, option):
     recorded.write("pytest.ini", f"[pytest]\naddopts = {option}")
-    recorded.gate().assert_exit(1, "in addopts or PYTEST_ADDOPTS deselected every check")
+    # This argument ends like the option's value, but does not select anything.
+    run = recorded.gate("--perfparity-settings=perfparity.toml")
+    run.assert_exit(1, "in addopts or PYTEST_ADDOPTS deselected every check")
 
 
 def test_the_suggested_keywords_select_the_gate_again(recorded):

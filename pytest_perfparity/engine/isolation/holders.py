@@ -87,7 +87,7 @@ class Holder(ABC):
         """Return the saved values, each with its key."""
 
     def containers(self) -> list[Any]:
-        """Return the built-in objects that refer directly to the values."""
+        """Return the built-in objects that refer directly to the values, if there are any."""
         return [self.target]
 
     def name_of(self, key: Any) -> str:
@@ -128,7 +128,9 @@ class DictHolder(Holder):
         for key in {**self.saved, **now}:
             old = self.saved.get(key, MISSING)
             new = now.get(key, MISSING)
-            if old is not new and not _is_done_by_python(key, old, new):
+            if old is new:
+                continue
+            if not (self.holds_attributes and _is_done_by_python(key, old, new)):
                 changes.append(Change(self, key, old, new))
         return changes
 

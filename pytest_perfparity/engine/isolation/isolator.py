@@ -4,6 +4,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, TypeVar
 
 from pytest_perfparity.core.environment import (
@@ -15,7 +16,12 @@ from pytest_perfparity.core.environment import (
 )
 from pytest_perfparity.engine.isolation.environment_log import EnvironmentLog
 from pytest_perfparity.engine.isolation.holders import Change
-from pytest_perfparity.engine.isolation.imports import around_each_import, unload
+from pytest_perfparity.engine.isolation.imports import (
+    Load,
+    UndoneImport,
+    around_each_import,
+    unload,
+)
 from pytest_perfparity.engine.isolation.search import MAX_VALUES
 from pytest_perfparity.engine.isolation.shared_state import SharedState
 from pytest_perfparity.engine.isolation.user_modules import UserModules
@@ -51,7 +57,8 @@ class Isolator:
         self._user_modules = user_modules
         self._state = SharedState(user_modules)
         self._effects: Effects | None = None
-        self._extra_roots: list[tuple[Any, str]] = []
+        self._extra_roots: list[tuple[Any, str]] = [(sys.path, "sys.path")]
+        self._undone_imports: dict[str, UndoneImport] = {}
         #: The undone changes that switched a flag on, by the flag's name.
         self._raised_flags: dict[str, Change] = {}
         #: The names of the state that was restored, each with the first case that changed it.
@@ -96,7 +103,7 @@ class Isolator:
         self._effects = effects
         try:
             with (
-                around_each_import(lambda: self._lazy_import(effects)),
+                around_each_import(partial(self._lazy_import, effects)),
                 effects.environment_log.recording(),
             ):
                 yield effects
@@ -115,17 +122,23 @@ class Isolator:
 
         `if not _registered: register(); _registered = True` is common. The flag is restored, but
         the library that was called remembers, and may refuse a second registration.
+        A cached `register()` has the opposite problem, so the second call runs it again.
         """
         try:
             return call()
         except Exception:
-            if not self._raised_flags or self._effects is None:
+            has_guards = self._raised_flags or self._state.caches.undone_guards
+            if not has_guards or self._effects is None:
                 raise
             self._effects.changes.extend(self._state.take_changes())
             self._state.undo(self._effects.changes)
             self._effects.changes.clear()
+            unload(self._effects.modules_to_unload)
+            self._effects.modules_to_unload.clear()
             restore_environment(self._effects.environment)
-            self._effects.environment_log.entries.clear()
+            write_environment(self._effects.lasting)
+            self._effects.environment_log.clear()
+        self._state.caches.clear_guards()
         for flag in self._raised_flags.values():
             flag.redo()
         return call()
@@ -141,7 +154,7 @@ class Isolator:
         if not effects.is_complete:
             self.collect_changes(effects)
         self._state.undo(effects.changes)
-        self._state.clear_caches()
+        self._state.caches.clear(bool(effects.changes or effects.environment_log.entries))
         unload(effects.modules_to_unload)
         restore_environment(effects.environment)
         write_environment(effects.lasting)
@@ -151,8 +164,7 @@ class Isolator:
             if change.old is False and change.new is True and change.holder.holds_attributes:
                 self._raised_flags.setdefault(change.name, change)
 
-    @contextmanager
-    def _lazy_import(self, effects: Effects) -> Iterator[None]:
+    def _lazy_import(self, effects: Effects, name: str, load: Load) -> Any:
         """Tell the effects of an import from those of the builder that caused it.
 
         A module runs only once, so undoing its effects would hide them from the next builder
@@ -160,21 +172,38 @@ class Isolator:
         """
         effects.changes.extend(self._state.take_changes())
         environment = raw_environment()
-        own_write_count = len(effects.environment_log.entries)
         modules_before = set(sys.modules)
         try:
-            yield
+            with effects.environment_log.importing() as own_variables_read:
+                return self._load_or_redo(name, load)
         finally:
             writes = environment_writes(environment)
-            del effects.environment_log.entries[own_write_count:]
             changes = self._state.take_changes()
-            new_user_modules = self._user_modules.among(sys.modules.keys() - modules_before)
+            new_names = self._user_modules.among(sys.modules.keys() - modules_before)
+            modules = {new_name: sys.modules[new_name] for new_name in sorted(new_names)}
+            roots = [(module, new_name) for new_name, module in modules.items()]
 
             only_registers = not writes and all(change.only_adds for change in changes)
-            if only_registers or not new_user_modules:
+            # The module may have copied a value that only this builder gave.
+            saw_the_builder = bool(effects.changes or own_variables_read)
+            if not modules or (only_registers and not saw_the_builder):
                 effects.lasting.update(writes)
                 self._state.keep(changes)
-                self._state.watch_new_modules()
+                self._state.watch(roots)
             else:
                 effects.changes.extend(changes)
-                effects.modules_to_unload.extend(new_user_modules)
+                effects.modules_to_unload.extend(modules)
+                is_repeatable = name in modules and not saw_the_builder
+                if is_repeatable and name not in self._undone_imports:
+                    self._undone_imports[name] = UndoneImport(modules, changes, writes)
+                    self._state.watch(roots)
+
+    def _load_or_redo(self, name: str, load: Load) -> Any:
+        """A module that registers something with a library may be unable to run twice."""
+        try:
+            return load()
+        except Exception:
+            if name not in self._undone_imports:
+                raise
+        self._undone_imports[name].redo()
+        return sys.modules[name]

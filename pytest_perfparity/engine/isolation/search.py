@@ -2,14 +2,16 @@
 
 import gc
 import sys
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import lru_cache, partial
-from types import CellType, FunctionType, MethodType, ModuleType, NoneType
+from types import CellType, FunctionType, MappingProxyType, MethodType, ModuleType, NoneType
 from typing import Any
 
+from pytest_perfparity.engine.isolation.caches import mutable_results
 from pytest_perfparity.engine.isolation.holders import (
     CellHolder,
     ClassHolder,
@@ -19,6 +21,8 @@ from pytest_perfparity.engine.isolation.holders import (
     ItemsHolder,
     SlotsHolder,
 )
+from pytest_perfparity.engine.isolation.libraries import AttributeHolder, LibraryUse
+from pytest_perfparity.engine.isolation.opaque_holders import ArrayHolder, ContextVarHolder
 from pytest_perfparity.engine.isolation.user_modules import UserModules
 
 #: Every watched value is compared around every build, so their number is limited.
@@ -53,7 +57,9 @@ class StateSearch:
     def __init__(self, user_modules: UserModules) -> None:
         self._user_modules = user_modules
         # It holds the objects too, so that no other object can get one of these ids.
-        self._seen: dict[int, Any] = {id(shared): shared for shared in (sys.modules, sys.path)}
+        self._seen: dict[int, Any] = {id(sys.modules): sys.modules}
+        #: The id of each library object with the name of each attribute that has a holder.
+        self._seen_attributes: set[tuple[int, str]] = set()
         self._is_searched: dict[type, bool] = {}
         self._value_count = 0
         #: The name of the first object that was left out because of `MAX_VALUES`.
@@ -74,7 +80,13 @@ class StateSearch:
 
             if type(value) is _CACHED_FUNCTION and value.cache_info().currsize == 0:
                 found.caches.append(value)
-            for holder in self._holders_of(value, name):
+            holders = list(self._holders_of(value, name))
+            if self._is_user_function(value):
+                library_use = LibraryUse(value, self._user_modules)
+                holders.extend(self._holders_of_assigned_attributes(library_use))
+                queue.extend(library_use.values)
+                queue.extend(_parts_of_function(value))
+            for holder in holders:
                 found.holders.append(holder)
                 self._value_count += len(holder.saved)
                 queue.extend(_members(holder))
@@ -95,8 +107,16 @@ class StateSearch:
         if cls is CellType:
             yield CellHolder(value, name)
             return
+        if issubclass(cls, threading.local):
+            attributes = threading.local.__getattribute__(value, "__dict__")
+            yield DictHolder(attributes, name, holds_attributes=True)
+            return
 
-        if issubclass(cls, dict):
+        if ArrayHolder.fits(value):
+            yield ArrayHolder(value, name)
+        elif ContextVarHolder.fits(value):
+            yield ContextVarHolder(value, name)
+        elif issubclass(cls, dict):
             yield DictHolder(value, name)
         elif issubclass(cls, list | set | deque):
             yield ItemsHolder(value, name)
@@ -106,14 +126,27 @@ class StateSearch:
             if SlotsHolder.fits(cls):
                 yield SlotsHolder(value, name)
 
+    def _holders_of_assigned_attributes(self, library_use: LibraryUse) -> Iterator[Holder]:
+        if not library_use.owners:
+            return
+        for attribute in sorted(library_use.assigned_attributes()):
+            for owner in library_use.owners:
+                if (id(owner.value), attribute) not in self._seen_attributes:
+                    self._seen_attributes.add((id(owner.value), attribute))
+                    yield AttributeHolder(owner, attribute)
+
     def _fixed_parts_of(self, value: Any, name: str) -> Iterator[_Found]:
         """Yield the objects that this one refers to, and that cannot be swapped for others."""
         cls = type(value)
         if issubclass(cls, tuple):
             for index, item in enumerate(tuple.__iter__(value)):
                 yield item, f"{name}[{index}]"
-        elif cls is FunctionType:
-            yield from self._parts_of_function(value)
+        elif cls is MappingProxyType:
+            for mapping in gc.get_referents(value):
+                yield mapping, name
+        elif issubclass(cls, type) and issubclass(value, Enum) and self._is_user_class(value):
+            for member_name, member in value.__members__.items():
+                yield member._value_, f"{name}.{member_name}.value"
         elif cls is partial:
             yield from ((part, name) for part in (value.func, value.args, value.keywords))
         elif cls is MethodType:
@@ -122,23 +155,8 @@ class StateSearch:
             yield value.__func__, name
         elif cls is _CACHED_FUNCTION:
             yield value.__wrapped__, name
-            for result in cached_results(value):
+            for result in mutable_results(value):
                 yield result, f"the cached result of {name}"
-
-    def _parts_of_function(self, function: FunctionType) -> Iterator[_Found]:
-        if not self._user_modules.includes(function.__module__ or ""):
-            return
-        name = f"{function.__module__}.{function.__qualname__}"
-        defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
-        for default in defaults:
-            yield default, f"a default argument of {name}"
-        for variable, cell in zip(
-            function.__code__.co_freevars, function.__closure__ or (), strict=True
-        ):
-            if not variable.startswith(("__class__", "_type_", "__dataclass_")):
-                yield cell, f"{variable} in {name}"
-        if function.__dict__:
-            yield function.__dict__, name
 
     def _has_searched_attributes(self, cls: type) -> bool:
         if cls not in self._is_searched:
@@ -146,9 +164,26 @@ class StateSearch:
             self._is_searched[cls] = is_data and not issubclass(cls, Enum)
         return self._is_searched[cls]
 
+    def _is_user_function(self, value: Any) -> bool:
+        return type(value) is FunctionType and self._user_modules.includes(value.__module__ or "")
+
     def _is_user_class(self, cls: type) -> bool:
         module = vars(cls).get("__module__")
         return isinstance(module, str) and self._user_modules.includes(module)
+
+
+def _parts_of_function(function: FunctionType) -> Iterator[_Found]:
+    name = f"{function.__module__}.{function.__qualname__}"
+    defaults = [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+    for default in defaults:
+        yield default, f"a default argument of {name}"
+    for variable, cell in zip(
+        function.__code__.co_freevars, function.__closure__ or (), strict=True
+    ):
+        if not variable.startswith(("__class__", "_type_", "__dataclass_")):
+            yield cell, f"{variable} in {name}"
+    if function.__dict__:
+        yield function.__dict__, name
 
 
 def _is_config_class(cls: type) -> bool:
@@ -162,29 +197,3 @@ def _members(holder: Holder) -> Iterator[_Found]:
     for key, value in holder.saved_items():
         if type(value) not in _SCALAR_TYPES and not (type(key) is str and key in _BOOKKEEPING):
             yield value, holder.name_of(key)
-
-
-def cached_results(function: Any) -> list[Any]:
-    """Return the mutable results that a `functools` cache holds.
-
-    It has no public way to list them. A bounded cache refers to each result directly, and an
-    unbounded one through its table, which is the last dict that it refers to besides its own.
-    """
-    referents = [item for item in gc.get_referents(function) if item is not vars(function)]
-    tables = [item for item in referents if type(item) is dict]
-    if not tables:
-        return []
-    candidates = [item for item in referents if item is not tables[-1]]
-    candidates.extend(tables[-1].values())
-    return [item for item in candidates if _is_mutable(item)]
-
-
-def _is_mutable(value: Any) -> bool:
-    cls = type(value)
-    if issubclass(cls, tuple):
-        return any(map(_is_mutable, value))
-    if issubclass(cls, dict | list | set | deque):
-        return True
-    if issubclass(cls, type | FunctionType | ModuleType | Enum):
-        return False
-    return bool(cls.__dictoffset__) or SlotsHolder.fits(cls)

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
+from pytest_perfparity.engine.isolation.caches import Caches
 from pytest_perfparity.engine.isolation.holders import Change, Holder, are_same_objects
-from pytest_perfparity.engine.isolation.search import StateSearch, cached_results
+from pytest_perfparity.engine.isolation.search import StateSearch
 from pytest_perfparity.engine.isolation.user_modules import UserModules
 
 _HOLDERS_PER_GROUP = 64
@@ -19,6 +20,7 @@ class _HolderGroup:
     def __init__(self, holders: Sequence[Holder]) -> None:
         self.holders = holders
         self._containers = [item for holder in holders for item in holder.containers()]
+        self._opaque = [holder for holder in holders if not holder.containers()]
         self._sized = [item for item in self._containers if type(item) in (dict, list, set)]
         self._plain_dicts = [holder.target for holder in holders if holder.is_plain_dict]
         self.save()
@@ -29,6 +31,8 @@ class _HolderGroup:
 
     def is_unchanged(self) -> bool:
         if list(map(len, self._sized)) != self._saved_sizes:
+            return False
+        if any(holder.changes() for holder in self._opaque):
             return False
         return are_same_objects(self._contents(), self._saved_contents)
 
@@ -45,7 +49,7 @@ class SharedState:
         self._user_modules = user_modules
         self._search = StateSearch(user_modules)
         self._groups: list[_HolderGroup] = []
-        self._caches: list[Any] = []
+        self.caches = Caches(user_modules)
         self._known_modules: set[str] = set()
         self._module_count = 0
 
@@ -68,7 +72,7 @@ class SharedState:
     def watch(self, roots: Iterable[tuple[Any, str]]) -> None:
         """Watch these objects, each given with its name, and what is reachable from them."""
         found = self._search.search(roots)
-        self._caches.extend(found.caches)
+        self.caches.watch(found.caches)
         for start in range(0, len(found.holders), _HOLDERS_PER_GROUP):
             self._groups.append(_HolderGroup(found.holders[start : start + _HOLDERS_PER_GROUP]))
 
@@ -100,9 +104,3 @@ class SharedState:
         for group in self._groups:
             if not changed_holders.isdisjoint(group.holders):
                 group.save()
-
-    def clear_caches(self) -> None:
-        """Empty each `functools` cache that would give the next builder a used, mutable object."""
-        for cache in self._caches:
-            if cache.cache_info().currsize and cached_results(cache):
-                cache.cache_clear()

@@ -31,6 +31,13 @@ class UserModules:
             return False
         return not any(folder in file for folder in _INSTALL_FOLDERS)
 
+    def is_library(self, name: str) -> bool:
+        """Return whether the module is neither the user's, nor Python's, pytest's or ours."""
+        package = _package_of(name)
+        if package in sys.stdlib_module_names or package in (_OWN_PACKAGE, "pytest", "_pytest"):
+            return False
+        return not self.includes(name)
+
     def among(self, names: Iterable[str]) -> list[str]:
         return [name for name in names if self.includes(name)]
 

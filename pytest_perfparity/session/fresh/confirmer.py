@@ -35,13 +35,8 @@ class ConfirmerPlugin:
         # A list that is in the golden already has had this order in another process.
         suspects = suspect_lists(tree) - suspect_lists(stored) - self._cleared
         for position in range(MAX_PROCESSES):
-            if position == len(self._processes):
-                seed = choose_seed(suspects, used=[process.seed for process in self._processes])
-                next_second = math.floor(time.time()) + 1
-                self._processes.append(FreshProcess(self._invocation, seed, next_second))
-
             strings = frozenset(chain.from_iterable(suspects))
-            reply = self._processes[position].ask(Request(suite, case, strings))
+            reply = self._process(position, suspects).ask(Request(suite, case, strings))
             if reply.error:
                 raise UserError(
                     "no golden was written, because the case fails when a fresh process builds it "
@@ -55,6 +50,18 @@ class ConfirmerPlugin:
                 return
         # No more processes may start, so asking about these lists again would not help.
         self._cleared.update(suspects)
+
+    def _process(self, position: int, suspects: set[TextList]) -> FreshProcess:
+        """Start the process if it is new, or if an earlier case crashed it."""
+        next_second = math.floor(time.time()) + 1
+        if position == len(self._processes):
+            seed = choose_seed(suspects, used=[process.seed for process in self._processes])
+            self._processes.append(FreshProcess(self._invocation, seed, next_second))
+        elif self._processes[position].has_crashed:
+            crashed = self._processes[position]
+            crashed.close()
+            self._processes[position] = FreshProcess(self._invocation, crashed.seed, next_second)
+        return self._processes[position]
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self) -> None:

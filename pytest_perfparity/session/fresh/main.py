@@ -6,6 +6,7 @@ It imports nothing of the plugin, because pytest warns about a plugin that is al
 import os
 import pickle
 import sys
+import threading
 import time
 from typing import Any
 
@@ -30,11 +31,21 @@ class Channel:
             return None
 
     def send(self, reply: object) -> None:
+        sys.stdout.flush()
+        sys.stderr.flush()
         pickle.dump(reply, self._replies)
         self._replies.flush()
 
 
+def exit_when_orphaned(parent: int) -> None:
+    """While a builder hangs, nothing reads the pipe that would tell of the parent's end."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os._exit(1)
+
+
 def main() -> None:
+    threading.Thread(target=exit_when_orphaned, args=[os.getppid()], daemon=True).start()
     channel = Channel()
     start = channel.receive()
     sys.path[:] = start["import_path"]
@@ -43,7 +54,7 @@ def main() -> None:
 
     # A timestamp in whole seconds differs only if it is taken in a later second.
     time.sleep(max(0, start["not_before"] - time.time()))
-    sys.exit(pytest.main(start["arguments"], plugins=[channel]))
+    sys.exit(pytest.main(start["arguments"], plugins=[channel, *start["plugins"]]))
 
 
 if __name__ == "__main__":

@@ -2,9 +2,11 @@
 
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -15,8 +17,14 @@ from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.session.fresh.server import Reply, Request
 
 _SCRIPT = Path(__file__).with_name("main.py")
+SECONDS_TO_REPLY = 600
 _SECONDS_TO_EXIT = 10
 _ALMOST_A_DAY = 24 * 3600 - 30
+_START_ADVICE = (
+    "make sure that the same command can run twice at once, and give `pytest.main` its plugins "
+    "by module name"
+)
+_BUILD_ADVICE = "make sure that two processes can build it, without sharing a lock or a port"
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,8 @@ class Invocation:
     folder: Path
     environment: Mapping[str, str]
     import_path: Sequence[str]
+    #: The plugins that were given to `pytest.main` by name. An object cannot be passed on.
+    plugins: Sequence[str]
 
 
 class FreshProcess:
@@ -34,6 +44,9 @@ class FreshProcess:
 
     def __init__(self, invocation: Invocation, seed: int, not_before: float) -> None:
         self.seed = seed
+        self._has_started = False
+        self._has_hung = False
+        self._output_start = 0
         environment = {**invocation.environment, "PYTHONHASHSEED": str(seed)}
         if os.name == "posix":
             environment["TZ"] = _time_zone_of_another_day()
@@ -51,18 +64,27 @@ class FreshProcess:
                 "arguments": list(invocation.arguments),
                 "argv": sys.argv,
                 "import_path": list(invocation.import_path),
+                "plugins": list(invocation.plugins),
                 "not_before": not_before,
             }
         )
 
     def ask(self, request: Request) -> Reply:
-        assert self._process.stdout, "it is a pipe"
+        """If the case is not built, print the process's output, which the report then shows."""
+        if not self._has_started:
+            self._receive("before it built anything", _START_ADVICE)
+            self._has_started = True
+        self._output_start = self._output.seek(0, os.SEEK_END)
         self._send(request)
-        try:
-            reply: Reply = pickle.load(self._process.stdout)
-        except (EOFError, pickle.UnpicklingError):
-            raise UserError(self._why_it_ended()) from None
+        reply = self._receive("while it built this case", _BUILD_ADVICE)
+        if reply.error:
+            self._print_output()
         return reply
+
+    @property
+    def has_crashed(self) -> bool:
+        """Whether a case ended it. Unlike one that cannot start, it is worth replacing."""
+        return self._has_started and self._process.poll() is not None
 
     def close(self) -> None:
         """Closing its input tells the process to finish."""
@@ -79,16 +101,41 @@ class FreshProcess:
             pickle.dump(message, self._process.stdin)
             self._process.stdin.flush()
 
-    def _why_it_ended(self) -> str:
+    def _receive(self, when: str, advice: str) -> Reply:
+        assert self._process.stdout, "it is a pipe"
+        deadline = threading.Timer(SECONDS_TO_REPLY, self._stop_for_hanging)
+        deadline.daemon = True
+        deadline.start()
+        try:
+            reply: Reply = pickle.load(self._process.stdout)
+        except (EOFError, pickle.UnpicklingError):
+            ending = self._how_it_ended()
+            self._print_output()
+            raise UserError(
+                "no golden was written, because the fresh pytest process that confirms the values "
+                f"{ending} {when}; {advice}"
+            ) from None
+        finally:
+            deadline.cancel()
+        return reply
+
+    def _stop_for_hanging(self) -> None:
+        self._has_hung = True
+        self._process.kill()
+
+    def _how_it_ended(self) -> str:
         code = self._process.wait()
-        self._output.seek(0)
-        lines = self._output.read().decode(errors="replace").strip().splitlines()
-        last_line = lines[-1] if lines else "no output"
-        return (
-            "no golden was written, because the fresh pytest process that confirms the values "
-            f"ended with exit code {code} ({last_line}); make sure that the same command can run "
-            "twice at once"
-        )
+        if self._has_hung:
+            return f"hung for {SECONDS_TO_REPLY} seconds"
+        if code < 0:
+            return f"was killed by signal {-code} ({signal.strsignal(-code)})"
+        return f"ended with exit code {code}"
+
+    def _print_output(self) -> None:
+        self._output.seek(self._output_start)
+        output = self._output.read().decode(errors="replace").strip()
+        if output:
+            print(f"In the fresh process:\n{output}")
 
 
 def _time_zone_of_another_day() -> str:

@@ -41,6 +41,7 @@ class FreshServerPlugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self) -> bool:
+        self._channel.send(Reply())  # This says that the process has started.
         for request in iter(self._channel.receive, None):
             self._channel.send(answer(request, self._worker))
         return True
