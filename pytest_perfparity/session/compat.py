@@ -56,7 +56,7 @@ def mark_matcher(expression: str) -> Callable[[pytest.Item], bool]:
 
     def selects(item: pytest.Item) -> bool:
         marks = {mark.name for mark in item.iter_markers()}
-        return compiled.evaluate(lambda name, **_: name in marks)
+        return compiled.evaluate(lambda name, /, **_: name in marks)
 
     return selects
 

@@ -5,6 +5,7 @@ It imports nothing of the plugin, because pytest warns about a plugin that is al
 
 import os
 import pickle
+import signal
 import sys
 import threading
 import time
@@ -41,7 +42,7 @@ def exit_when_orphaned(parent: int) -> None:
     """While a builder hangs, nothing reads the pipe that would tell of the parent's end."""
     while os.getppid() == parent:
         time.sleep(0.5)
-    os._exit(1)
+    os.kill(os.getpid(), signal.SIGKILL)
 
 
 def main() -> None:
