@@ -27,7 +27,7 @@ from pytest_perfparity.training.families import FAMILIES
 from pytest_perfparity.training.workload import WORKLOAD_KEYS
 
 README = REPOSITORY / "README.md"
-MANUAL_PAGES = sorted((REPOSITORY / "docs").glob("*.md"))
+MANUAL_PAGES = sorted((REPOSITORY / "docs").rglob("*.md"))
 PAGES = [README, REPOSITORY / "examples/README.md", *MANUAL_PAGES]
 PAGES_WITH_CODE = [path for path in PAGES if "```" in path.read_text()]
 COMMAND_NAMES = [module.__name__.rpartition(".")[2] for module in COMMANDS]

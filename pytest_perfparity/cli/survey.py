@@ -1,7 +1,7 @@
 """Looking at the user's modules, to see which functions `perfparity init` should make recipes."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.wording import comma_list
@@ -12,6 +12,7 @@ from pytest_perfparity.engine.settings import Settings
 from pytest_perfparity.suites.recipes.builders import needs_no_argument
 from pytest_perfparity.suites.recipes.discovery import Discovery
 from pytest_perfparity.suites.recipes.settings import DEFAULT_MATCH, RecipeSettings
+from pytest_perfparity.suites.registry import open_project
 from pytest_perfparity.suites.settings_file import SETTINGS_FILE
 
 
@@ -34,7 +35,7 @@ def survey_modules(settings: Settings, match: str | None) -> Survey:
     project = Project(
         settings, UpdateOptions(), where_to_stub="in a hook, and pass it with --setup"
     )
-    project.open()
+    open_project(project)
     try:
         if match is None:
             match = _guess_match(_survey(suite, project, "*").recipes)
@@ -60,7 +61,7 @@ def survey_modules(settings: Settings, match: str | None) -> Survey:
 
 def _survey(suite: RecipeSettings, project: Project, match: str) -> Survey:
     found = CaseCollector(suite.common)
-    discovery = Discovery(replace(suite, match=match), project, found)
+    discovery = Discovery(suite, match, project, found)
     builders = discovery.find_builders()
     if found.errors:
         raise UserError(found.errors[0])

@@ -73,6 +73,7 @@ class NameGrammar:
         _check_syntax(self._tokens)
         self._field_at = _fields_by_position(self._tokens)
         self._rules = {field: rules.get(field, FieldRule()) for field in self._field_at.values()}
+        self.field_names = tuple(self._rules)
         unknown = [field for field in rules if field not in self._rules]
         if unknown:
             raise UserError(

@@ -11,6 +11,8 @@ from pytest_perfparity.core.json_fields import drop_empty, str_tuple
 GOLDEN_CHECK = "golden"
 #: The check that compares a case with the old code path, or with an old git revision.
 LEGACY_CHECK = "legacy"
+#: The name of each rule's check starts with this.
+RULE_PREFIX = "rule."
 
 
 class Status(StrEnum):
@@ -54,6 +56,8 @@ class Difference:
     expected: Any = ABSENT
     actual: Any = ABSENT
     message: str = ""
+    #: In a recipe that is a file, the "FILE:LINE" that set the value, relative to the settings.
+    origin: str = ""
 
     def to_json(self) -> dict[str, Any]:
         data = {"path": self.path}
@@ -63,6 +67,8 @@ class Difference:
             data["actual"] = self.actual
         if self.message:
             data["message"] = self.message
+        if self.origin:
+            data["origin"] = self.origin
         return data
 
     @classmethod
@@ -72,6 +78,7 @@ class Difference:
             expected=data.get("expected", ABSENT),
             actual=data.get("actual", ABSENT),
             message=str(data.get("message", "")),
+            origin=str(data.get("origin", "")),
         )
 
 

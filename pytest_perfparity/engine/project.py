@@ -67,10 +67,29 @@ class Project:
         self.secrets = Secrets(settings.redact)
         self._where_to_stub = where_to_stub
         self._hooks: dict[str, Callable[..., Any]] = {}
+        self._entered: set[str] = set()
         self._cleanups = ExitStack()
 
-    def open(self) -> None:
-        """Apply `env` and `pythonpath`, and run `setup`. Their effects last until `close`."""
+    def open(self, set_up_machine: Callable[["Project"], None]) -> None:
+        """Apply `env` and `pythonpath`, and run `setup`. Their effects last until `close`.
+
+        `set_up_machine` runs before `setup`, which may import code that needs it.
+        """
+        self.open_for_reading()
+        self._register_assert_rewriting()
+        self._cleanups.callback(remove_stubs)
+        set_up_machine(self)
+        if self.settings.setup:
+            self._run_setup(self.settings.setup)
+
+    def enter_once(self, name: str, make: Callable[[], AbstractContextManager[object]]) -> None:
+        """Enter a context that lasts until `close`, unless one of this name was entered."""
+        if name not in self._entered:
+            self._entered.add(name)
+            self._cleanups.enter_context(make())
+
+    def open_for_reading(self) -> None:
+        """Apply only `env` and `pythonpath`, for a command that builds nothing."""
         self._cleanups.callback(restore_environment, raw_environment())
         os.environ.update(self.settings.env)
 
@@ -78,11 +97,6 @@ class Project:
             sys.path.insert(0, str(folder))
             self._cleanups.callback(_remove_from_import_path, str(folder))
         importlib.invalidate_caches()
-
-        self._register_assert_rewriting()
-        self._cleanups.callback(remove_stubs)
-        if self.settings.setup:
-            self._run_setup(self.settings.setup)
 
     def close(self) -> None:
         self._cleanups.close()

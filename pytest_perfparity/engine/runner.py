@@ -26,6 +26,12 @@ class CheckOutput:
 def run_check(suite: AnySuite, case: str, check: str) -> CheckOutput:
     try:
         verdict = suite.checks[check].run(case)
+        if verdict.differences or verdict.accepted:
+            verdict = replace(
+                verdict,
+                differences=suite.locate(case, verdict.differences),
+                accepted=suite.locate(case, verdict.accepted),
+            )
     except KeyboardInterrupt:
         raise
     except BaseException as error:  # This includes sys.exit and pytest.skip.

@@ -14,6 +14,7 @@ class Settings:
 
     file: Path
     golden: Path
+    models: Path | None
     pythonpath: tuple[Path, ...]
     env: dict[str, str]
     setup: str | None

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pytest_perfparity.core.plans import SuitePlan
+from pytest_perfparity.core.results import Difference
 from pytest_perfparity.engine.case_collector import CaseCollector
 from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.suite_settings import SkipEntry, SuiteSettings
@@ -53,6 +54,10 @@ class Suite(ABC, Generic[SettingsType]):
         self.waivers = Waivers(settings.common.waive, self.default_tolerance)
 
     @classmethod
+    def set_up_machine(cls, settings: Any, project: Project) -> None:
+        """Prepare the process for the suite, before any of the user's code is imported."""
+
+    @classmethod
     @abstractmethod
     def find(cls, settings: Any, project: Project, earlier: Mapping[str, "AnySuite"]) -> Self:
         """Find the suite's cases without building any.
@@ -67,6 +72,10 @@ class Suite(ABC, Generic[SettingsType]):
     @abstractmethod
     def no_cases_hint(self) -> str:
         """Say where cases were looked for. It ends the error for a suite that has none."""
+
+    def locate(self, case: str, differences: tuple[Difference, ...]) -> tuple[Difference, ...]:
+        """Return the differences with their origins, if the suite knows any."""
+        return differences
 
     @cached_property
     def checks(self) -> dict[str, Check]:

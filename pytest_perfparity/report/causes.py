@@ -1,5 +1,6 @@
 """Groups differences by cause, so that one default that changed in 400 recipes is one row."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,6 +20,8 @@ class Variant(NamedTuple):
 
     difference: Difference
     cases: list[str]
+    #: The lines that set the value, with the number of cases for each.
+    origins: Counter[str]
 
 
 @dataclass(frozen=True)
@@ -40,10 +43,12 @@ class Cause:
         variants: dict[str, Variant] = {}
         for case, difference in self.occurrences:
             # Values may be unhashable, and == would not tell 1 from True.
-            key = repr(difference)
+            key = repr((difference.expected, difference.actual, difference.message))
             if key not in variants:
-                variants[key] = Variant(difference, [])
+                variants[key] = Variant(difference, [], Counter())
             variants[key].cases.append(case)
+            if difference.origin:
+                variants[key].origins[difference.origin] += 1
         return sorted(variants.values(), key=lambda variant: -len(variant.cases))
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from pytest_perfparity.core.results import Status, Trend
-from pytest_perfparity.core.wording import pluralize
+from pytest_perfparity.core.wording import comma_list, pluralize
 
 #: A summary of this many cases can name them all, so a separate list would only repeat it.
 _MAX_CASES_WITHOUT_LIST = 3
@@ -33,6 +33,13 @@ class ChangeLine(NamedTuple):
 
     text: str
     case_summary: str
+    #: The "FILE:LINE" of each line that set the value, the one with the most cases first.
+    origins: tuple[str, ...] = ()
+
+    @property
+    def place(self) -> str:
+        """Return the first origin, and how many more there are. It is empty if there is none."""
+        return comma_list(self.origins, limit=1)
 
 
 class Printed(NamedTuple):

@@ -112,7 +112,8 @@ class EntryBuilder:
         changes = []
         for variant in variants[: self._limits.changes]:
             text = format_difference(variant.difference, self._limits.value_width, shows_percent)
-            changes.append(ChangeLine(text, among.summarize(variant.cases)))
+            origins = tuple(origin for origin, _ in variant.origins.most_common())
+            changes.append(ChangeLine(text, among.summarize(variant.cases), origins))
 
         cases = cause.cases
         summary = among.summarize(cases)

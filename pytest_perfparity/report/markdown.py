@@ -110,7 +110,8 @@ def _entry_lines(entry: Entry, max_cases: int) -> Iterator[str]:
     if entry.changes:
         yield f"- **{code_span(title)}** in {entry.case_count}{scope}"
         for change in entry.changes:
-            yield f"  - {code_span(change.text)} in {prose(change.case_summary)}"
+            place = f", at {prose(change.place)}" if change.origins else ""
+            yield f"  - {code_span(change.text)} in {prose(change.case_summary)}{place}"
     else:
         yield f"- {prose(title)}{scope}"
         if entry.case_summary:

@@ -128,6 +128,8 @@ def _body_lines(entry: Entry, show_all: bool) -> Iterator[Text]:
         text = escape_control_chars(change.text).replace("\n", "\n      ")
         cases = escape_control_chars(change.case_summary)
         yield Text.assemble("    ", text, (f"  in {cases}", "cyan"))
+        if change.origins:
+            yield _text(f"      at {change.place}", "dim")
     for line in trend_lines(entry.trend):
         yield Text(f"    {line}")
     for detail in entry.details:

@@ -57,6 +57,8 @@ def format_result(result: Result) -> str:
     lines = [result.message or pluralize(len(result.differences), "difference")]
     for difference in result.differences[:_MAX_DIFFERENCES]:
         lines.append(f"  {difference.path}: {format_difference(difference, _RESULT_VALUE_WIDTH)}")
+        if difference.origin:
+            lines.append(f"    at {difference.origin}")
     omitted = len(result.differences) - _MAX_DIFFERENCES
     if omitted > 0:
         lines.append(f"  and {omitted:,} more")

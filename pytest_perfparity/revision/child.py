@@ -15,7 +15,7 @@ from pytest_perfparity.goldens.store import case_name_of
 from pytest_perfparity.revision.builds import BuildRequest, Failure, RevisionBuilds, SuiteBuilds
 from pytest_perfparity.revision.imports import ImportRedirect
 from pytest_perfparity.revision.repository import forget_outer_repository
-from pytest_perfparity.suites.registry import find_suites
+from pytest_perfparity.suites.registry import find_suites, open_project
 from pytest_perfparity.suites.settings_file import load_settings
 
 
@@ -75,7 +75,7 @@ class _RevisionBuilder:
         suite_builds = {}
         error = None
         try:
-            self._project.open()
+            open_project(self._project)
             suites = find_suites(self._project, self._existing_suites())
             discovery_output = self._take_output()
             for name, suite in suites.items():

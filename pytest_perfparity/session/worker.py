@@ -18,7 +18,7 @@ from pytest_perfparity.session.nodes import MARKER, CheckItem, SettingsNode
 from pytest_perfparity.session.selection import Deselections, inherited_deselections
 from pytest_perfparity.session.transport import CollectionResult
 from pytest_perfparity.snapshot.stubs import stubbed_modules
-from pytest_perfparity.suites.registry import find_suites
+from pytest_perfparity.suites.registry import find_suites, open_project
 
 _LONGEST_OUTPUT = 4000
 
@@ -100,7 +100,7 @@ class WorkerPlugin:
 
     def _collect(self) -> _Collected:
         try:
-            self._project.open()
+            open_project(self._project)
             suites = find_suites(self._project, self._project.settings.suites)
         except UserError as error:
             return self._failed_collection([str(error)])

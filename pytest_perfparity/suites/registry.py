@@ -24,6 +24,15 @@ SUITE_TYPES: Mapping[type[SuiteSettings], type[Suite[Any]]] = MappingProxyType(
 )
 
 
+def open_project(project: Project) -> None:
+    project.open(_set_up_machine)
+
+
+def _set_up_machine(project: Project) -> None:
+    for settings in project.settings.suites:
+        SUITE_TYPES[type(settings)].set_up_machine(settings, project)
+
+
 def find_suites(project: Project, suite_settings: Iterable[SuiteSettings]) -> dict[str, AnySuite]:
     """Find the cases of these suites in an opened project. Each suite keeps its own errors."""
     suites: dict[str, AnySuite] = {}

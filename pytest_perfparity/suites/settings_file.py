@@ -17,7 +17,7 @@ from pytest_perfparity.training.devices import Devices
 
 SETTINGS_FILE = "perfparity.toml"
 PYPROJECT_FILE = "pyproject.toml"
-KEYS = ("golden", "pythonpath", "env", "setup", "redact", "peaks")
+KEYS = ("golden", "models", "pythonpath", "env", "setup", "redact", "peaks")
 KINDS = tuple(settings_type.kind.name for settings_type in SUITE_TYPES)
 
 _SUITE_NAME = re.compile(r"\w[\w.-]*")
@@ -55,6 +55,13 @@ def load_settings(file: Path) -> Settings:
     return read_settings(file, _top_table(file))
 
 
+def table_prefix(file: Path) -> str:
+    """Return what the headers of the file's suites start with."""
+    if _has_tool_table(file):
+        return "tool.perfparity."
+    return ""
+
+
 def read_settings(file: Path, table: Table) -> Settings:
     """Validate the top-level table. Its paths are relative to the folder of `file`."""
     table.allow(*KEYS, *KINDS)
@@ -64,6 +71,7 @@ def read_settings(file: Path, table: Table) -> Settings:
     return Settings(
         file=file,
         golden=golden,
+        models=_read_models_folder(table, file),
         pythonpath=pythonpath,
         env=env,
         setup=read_hook(table, "setup"),
@@ -126,6 +134,14 @@ def _read_pythonpath(table: Table, file: Path) -> tuple[Path, ...]:
             raise table.error("pythonpath", cause)
         folders.append(Path(os.path.normpath(folder)))
     return tuple(folders)
+
+
+def _read_models_folder(table: Table, file: Path) -> Path | None:
+    """The folder need not exist yet, because `perfparity models` creates it."""
+    folder = table.text("models", None)
+    if folder is None:
+        return None
+    return Path(os.path.normpath(file.parent / folder))
 
 
 def _read_env(table: Table) -> dict[str, str]:

@@ -3,6 +3,7 @@
 Examples:
   perfparity show --cases llama3_8b_config
   perfparity show optimizer.lr 'model.*_parallel_size' --where model.fp8=None
+  perfparity show @gpus @tp @pp @tokens_per_step --where @gpu=h100
 """
 
 import sys
@@ -19,7 +20,10 @@ from pytest_perfparity.core.escaping import escape_for_terminal
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
-        "columns", metavar="COLUMN", nargs="*", help="a config path, or a glob of config paths"
+        "columns",
+        metavar="COLUMN",
+        nargs="*",
+        help="a config path, a glob of them, or a job's value such as @tp",
     )
     parser.add_argument("--suite", metavar="NAME", help="by default, every recipes suite")
     parser.add_argument(

@@ -11,25 +11,58 @@ from pytest_perfparity.core.config_paths import PathGlobs, TreePath, format_path
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.table import is_number
 from pytest_perfparity.core.results import ABSENT
+from pytest_perfparity.core.wording import did_you_mean
 from pytest_perfparity.snapshot.lookup import matching_paths, value_at
 from pytest_perfparity.snapshot.tree import Tree, inline
+from pytest_perfparity.training.job import Unknown
+from pytest_perfparity.training.job_values import VALUE_NAMES, job_value
 
 
 @dataclass(frozen=True)
-class Column:
+class ConfigColumn:
     title: str
     path: TreePath
-
-    @classmethod
-    def parse(cls, text: str) -> Self:
-        return cls(text, parse_path(text))
 
     def value(self, recipe: StoredRecipe) -> Tree:
         """Return the recipe's value, or ABSENT."""
         return value_at(recipe.tree, self.path)
 
 
-WHOLE_CONFIG = Column("config", path=())
+@dataclass(frozen=True)
+class JobColumn:
+    """A value of the job, such as `@tp`."""
+
+    name: str
+
+    @property
+    def title(self) -> str:
+        return f"@{self.name}"
+
+    def value(self, recipe: StoredRecipe) -> Tree:
+        try:
+            return job_value(recipe.job(), self.name)
+        except Unknown:
+            return ABSENT
+
+    def why_unknown(self, recipe: StoredRecipe) -> str | None:
+        try:
+            job_value(recipe.job(), self.name)
+        except Unknown as reason:
+            return str(reason)
+        return None
+
+
+Column = ConfigColumn | JobColumn
+WHOLE_CONFIG = ConfigColumn("config", path=())
+
+
+def parse_column(text: str) -> Column:
+    if not text.startswith("@"):
+        return ConfigColumn(text, parse_path(text))
+    name = text.removeprefix("@")
+    if name not in VALUE_NAMES:
+        raise UserError(f"a job has no value {text}; {did_you_mean(name, VALUE_NAMES)}")
+    return JobColumn(name)
 
 
 def read_columns(texts: Sequence[str], recipes: Sequence[StoredRecipe]) -> list[Column]:
@@ -42,9 +75,9 @@ def read_columns(texts: Sequence[str], recipes: Sequence[StoredRecipe]) -> list[
             for recipe in recipes:
                 paths.update(dict.fromkeys(matching_paths(recipe.tree, globs)))
         if paths:
-            columns.extend(Column(format_path(path), path) for path in paths)
+            columns.extend(ConfigColumn(format_path(path), path) for path in paths)
         else:
-            columns.append(Column.parse(text))
+            columns.append(parse_column(text))
     return list(dict.fromkeys(columns)) or [WHOLE_CONFIG]
 
 
@@ -59,8 +92,8 @@ class Condition:
     def parse(cls, text: str) -> Self:
         column, equals, wanted = text.partition("=")
         if not equals or not column:
-            raise UserError(f"--where {text}: write it as COLUMN=VALUE, such as model.fp8=None")
-        return cls(Column.parse(column.strip()), wanted.strip())
+            raise UserError(f"--where {text}: write it as COLUMN=VALUE, such as @gpu=h100")
+        return cls(parse_column(column.strip()), wanted.strip())
 
     def holds_for(self, recipe: StoredRecipe) -> bool:
         """The value may be written as the table, Python, JSON or YAML would write it."""

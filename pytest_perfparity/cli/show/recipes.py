@@ -1,7 +1,8 @@
 """Reads the recipes of a project from its goldens, without importing any of its code."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from pytest_perfparity.core.case_names import matches_any
@@ -13,6 +14,7 @@ from pytest_perfparity.goldens.reader import GoldenReader
 from pytest_perfparity.goldens.store import case_name_of
 from pytest_perfparity.snapshot.stored_secrets import scrub_stored
 from pytest_perfparity.snapshot.tree import Tree
+from pytest_perfparity.training.job import Job
 
 if TYPE_CHECKING:
     from pytest_perfparity.engine.settings import Settings
@@ -24,17 +26,23 @@ class StoredRecipe:
     suite: str
     case: str
     tree: Tree
+    #: Returns the recipe's job, or raises Unknown.
+    job: Callable[[], Job]
 
 
 def read_recipes(
     settings: "Settings", suite_name: str | None, case_globs: Sequence[str]
 ) -> list[StoredRecipe]:
+    # Imported here, because the suites load pytest, which other commands do not need.
+    from pytest_perfparity.suites.recipes.jobs import StoredJobs
+
     secrets = Secrets(settings.redact)
     all_cases = []
     recipes = []
     for suite in _chosen_suites(settings, suite_name):
         store = settings.golden_store(suite)
         reader = GoldenReader(store)
+        jobs = StoredJobs(settings, suite)
         for case in sorted(map(case_name_of, store.others_than([]))):
             all_cases.append(case)
             if case_globs and not matches_any(case, case_globs):
@@ -42,7 +50,9 @@ def read_recipes(
             golden = reader.read(case)
             if golden:
                 tree = scrub_stored(golden.tree, secrets).tree
-                recipes.append(StoredRecipe(suite.name, case, tree))
+                recipes.append(
+                    StoredRecipe(suite.name, case, tree, cache(partial(jobs.job, case, tree)))
+                )
 
     if not all_cases:
         raise UserError("there are no goldens yet; record them with `pytest --update-golden`")

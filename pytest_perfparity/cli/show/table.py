@@ -1,15 +1,24 @@
 """The table that `perfparity show` prints."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pytest_perfparity.cli.show.columns import WHOLE_CONFIG, Column, Condition
+from pytest_perfparity.cli.show.columns import (
+    WHOLE_CONFIG,
+    Column,
+    Condition,
+    ConfigColumn,
+    JobColumn,
+)
 from pytest_perfparity.cli.show.recipes import StoredRecipe
 from pytest_perfparity.core.config_paths import format_path
 from pytest_perfparity.core.results import ABSENT
-from pytest_perfparity.core.wording import closest_match
+from pytest_perfparity.core.wording import closest_match, pluralize
 from pytest_perfparity.snapshot.lookup import children, value_at
 from pytest_perfparity.snapshot.tree import Tree
+
+_MOST_REASONS = 5
 
 
 @dataclass(frozen=True)
@@ -40,15 +49,19 @@ def build_table(
     recipes: Sequence[StoredRecipe], columns: list[Column], conditions: Sequence[Condition]
 ) -> RecipeTable:
     has_several_suites = len({recipe.suite for recipe in recipes}) > 1
+    selected = []
     rows = []
     for recipe in recipes:
         if all(condition.holds_for(recipe) for condition in conditions):
+            selected.append(recipe)
             names = [recipe.suite, recipe.case] if has_several_suites else [recipe.case]
             rows.append(Row(names, values=[column.value(recipe) for column in columns]))
 
     notes = []
     for column in dict.fromkeys([*columns, *(condition.column for condition in conditions)]):
-        if all(column.value(recipe) is ABSENT for recipe in recipes):
+        if isinstance(column, JobColumn):
+            notes += _unknown_job_notes(column, selected or recipes)
+        elif all(column.value(recipe) is ABSENT for recipe in recipes):
             notes.append(_unknown_path_note(column, recipes[0].tree))
     if not rows:
         notes.append("no recipe matches --where")
@@ -56,7 +69,15 @@ def build_table(
     return RecipeTable(name_titles, columns, rows, notes)
 
 
-def _unknown_path_note(column: Column, tree: Tree) -> str:
+def _unknown_job_notes(column: JobColumn, recipes: Sequence[StoredRecipe]) -> list[str]:
+    reasons = Counter(filter(None, map(column.why_unknown, recipes)))
+    notes = []
+    for reason, count in reasons.most_common(_MOST_REASONS):
+        notes.append(f"{column.title} is unknown for {pluralize(count, 'recipe')}: {reason}")
+    return notes
+
+
+def _unknown_path_note(column: ConfigColumn, tree: Tree) -> str:
     note = f"no recipe has {column.title}"
     parent = column.path[:-1]
     siblings = [format_path((*parent, segment)) for segment, _ in children(value_at(tree, parent))]

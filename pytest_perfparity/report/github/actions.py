@@ -3,6 +3,7 @@
 import os
 import posixpath
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from pytest_perfparity.core.escaping import escape_for_terminal
@@ -83,24 +84,45 @@ def _annotations(report: Report) -> list[str]:
             failures += section.entries
 
     annotations = []
-    for entry in failures[:_MAX_ANNOTATIONS]:
+    for entry in _one_for_each_origin(failures)[:_MAX_ANNOTATIONS]:
         annotations.append(_annotation("error", entry, cases, report.root))
     for entry in outline.golden_section().entries:
         annotations.append(_annotation("notice", entry, cases, report.root))
     return annotations
 
 
+def _one_for_each_origin(entries: list[Entry]) -> list[Entry]:
+    """Split each entry by the lines that set its values. Every entry's first line comes first."""
+    first_origins = []
+    other_origins = []
+    for entry in entries:
+        parts = []
+        for change in entry.changes:
+            for origin in change.origins:
+                parts.append(replace(entry, changes=[change._replace(origins=(origin,))]))
+        first_origins += parts[:1] or [entry]
+        other_origins += parts[1:]
+    return first_origins + other_origins
+
+
+def _place_of(entry: Entry, cases: Mapping[tuple[str, str], CasePlan]) -> tuple[str, int]:
+    """Return the line that set the entry's value, or else where its first case is defined."""
+    if entry.changes and entry.changes[0].origins:
+        file, _, line = entry.changes[0].origins[0].rpartition(":")
+        if line.isdecimal():
+            return file, int(line)
+    if entry.cases and (entry.suite, entry.cases[0]) in cases:
+        case = cases[entry.suite, entry.cases[0]]
+        return case.file, case.line
+    return "", 0
+
+
 def _annotation(
     level: str, entry: Entry, cases: Mapping[tuple[str, str], CasePlan], root: str
 ) -> str:
-    """Return an annotation at the place where the entry's first case is defined, if known."""
-    file = ""
-    line = 0
-    if entry.cases and (entry.suite, entry.cases[0]) in cases:
-        case = cases[entry.suite, entry.cases[0]]
-        line = case.line
-        if case.file:
-            file = posixpath.normpath(posixpath.join(root, case.file))
+    file, line = _place_of(entry, cases)
+    if file:
+        file = posixpath.normpath(posixpath.join(root, file))
 
     title = "perfparity"
     if entry.scope:

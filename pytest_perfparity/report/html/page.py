@@ -125,7 +125,9 @@ def _entry_parts(entry: Entry, status: Status) -> Iterator[Markup]:
     if entry.changes:
         yield tag("h3", tag("code", entry.title), " ", tag("small", scope))
         for change in entry.changes:
-            yield tag("p", tag("code", change.text), " ", tag("small", f"in {change.case_summary}"))
+            place = f", at {change.place}" if change.origins else ""
+            where = tag("small", f"in {change.case_summary}{place}")
+            yield tag("p", tag("code", change.text), " ", where)
     else:
         yield tag("h3", entry.title, " ", tag("small", scope))
         if entry.case_summary:

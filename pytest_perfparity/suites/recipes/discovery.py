@@ -30,7 +30,10 @@ _ANNOTATION_NOISE = re.compile(r"\w+\.|^<class |['\">]")
 class Discovery:
     """One search of a suite's `modules`. It reports its errors to the collector."""
 
-    def __init__(self, settings: RecipeSettings, project: Project, found: CaseCollector) -> None:
+    def __init__(
+        self, settings: RecipeSettings, match: str, project: Project, found: CaseCollector
+    ) -> None:
+        self._match = match
         self._settings = settings
         self._project = project
         self._found = found
@@ -75,7 +78,7 @@ class Discovery:
                 continue
             if self._is_reexport(name, value, source):
                 continue
-            if not fnmatchcase(name, self._settings.match):
+            if not fnmatchcase(name, self._match):
                 self._keep(self._other_functions, name, value, source, label)
             elif not self._found.is_excluded(name):
                 self._keep(self._builders, name, value, source, label)
@@ -129,7 +132,7 @@ class Discovery:
             self.near_misses.append(function.name)
             self._found.name_errors.append(
                 f"{function.place}: malformed name {function.name}: it returns {return_type} as "
-                f"the builders do, but does not match {self._settings.match}; "
+                f"the builders do, but does not match {self._match}; "
                 "rename it, make it private, or list it in `exclude`"
             )
 
@@ -161,7 +164,7 @@ class Discovery:
         builders = []
         for file in python_files_at(path):
             for name, line in ModuleSource(file).binding_lines.items():
-                if name.startswith("_") or not fnmatchcase(name, self._settings.match):
+                if name.startswith("_") or not fnmatchcase(name, self._match):
                     continue
                 if not self._found.is_excluded(name):
                     builders.append((name, self._project.relative(file), line))

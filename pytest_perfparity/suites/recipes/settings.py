@@ -2,22 +2,45 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from pkgutil import resolve_name
 from typing import Self
 
 from pytest_perfparity.core.files.table import Table
 from pytest_perfparity.core.results import LEGACY_CHECK
 from pytest_perfparity.core.suite_kinds import RECIPES
+from pytest_perfparity.core.wording import did_you_mean
 from pytest_perfparity.engine.suite_settings import (
     COMMON_KEYS,
     ReadContext,
     SuiteSettings,
+    is_builtin_hook,
     is_hook,
     read_common,
     read_hook,
 )
+from pytest_perfparity.frameworks.job_table import JobTable
+from pytest_perfparity.frameworks.registry import FRAMEWORKS
+from pytest_perfparity.suites.recipes.builtin_rules import BUILTIN_RULES
 
-KEYS = ("modules", "match", "builders", "new", "legacy", "legacy_names", "rules", "goldens")
+KEYS = (
+    "modules",
+    "match",
+    "builders",
+    "files",
+    "framework",
+    "finalize",
+    "primary",
+    "resolve",
+    "job",
+    "new",
+    "legacy",
+    "legacy_names",
+    "rules",
+    "skip_rules",
+    "goldens",
+)
 DEFAULT_MATCH = "*_config"
+_FRAMEWORK_OPTIONS = ("finalize", "primary")
 
 
 @dataclass(frozen=True)
@@ -27,39 +50,66 @@ class RecipeSettings(SuiteSettings):
     kind = RECIPES
 
     modules: tuple[str, ...]
-    match: str
+    #: None leaves it to the framework.
+    match: str | None
     builders: str | None
+    files: tuple[str, ...]
+    #: The framework's class, written as a hook is.
+    framework: str | None
+    finalize: bool
+    primary: str | None
+    resolve: bool
+    job: JobTable
     new: str | None
     legacy: str | None
     legacy_names: str | None
     #: The rules' hooks, by the name of their check.
     rules: dict[str, str]
+    #: The built-in rules that are neither skipped nor replaced by a hook.
+    builtin_rules: tuple[str, ...]
 
     @classmethod
     def read(cls, name: str, table: Table, context: ReadContext) -> Self:
         table.allow(*KEYS, *COMMON_KEYS)
         modules = _read_modules(table)
-        if not modules and "builders" not in table:
+        if not modules and "builders" not in table and "files" not in table:
             raise table.error(
                 "",
-                'finds no cases; add modules = ["acme.recipes"] or a `builders` hook; '
-                "if its keys are for another suite, fix its name",
+                'finds no cases; add modules = ["acme.recipes"], files = "recipes/*.yaml" or a '
+                "`builders` hook; if its keys are for another suite, fix its name",
             )
         rules = _read_rules(table)
+        builtin_rules = _read_builtin_rules(table, rules)
+        common = read_common(
+            table, [LEGACY_CHECK, *rules, *(f"rule.{rule}" for rule in builtin_rules)]
+        )
         return cls(
             name=name,
-            common=read_common(table, [LEGACY_CHECK, *rules]),
+            common=common,
             modules=modules,
-            match=table.text("match", DEFAULT_MATCH),
+            match=table.text("match", None),
             builders=read_hook(table, "builders"),
+            files=table.one_or_more("files"),
+            framework=_read_framework(table),
+            finalize=table.flag("finalize", False),
+            primary=table.text("primary", None),
+            resolve=table.flag("resolve", False),
+            job=JobTable.read(table.table("job"), common.grammar),
             new=read_hook(table, "new"),
             legacy=read_hook(table, "legacy"),
             legacy_names=read_hook(table, "legacy_names"),
             rules=rules,
+            builtin_rules=builtin_rules,
         )
+
+    @property
+    def has_job(self) -> bool:
+        return self.framework is not None or bool(self.job.sources)
 
     def hooks(self) -> list[str]:
         hooks = [self.builders, self.new, self.legacy, self.legacy_names, *self.rules.values()]
+        if self.framework and not is_builtin_hook(self.framework):
+            hooks.append(self.framework)
         return [hook for hook in hooks if hook]
 
     def user_modules(self) -> list[str]:
@@ -69,7 +119,7 @@ class RecipeSettings(SuiteSettings):
         return list(self.rules.values())
 
     def for_old_revision(self) -> Self:
-        return replace(self, legacy=None, legacy_names=None, rules={})
+        return replace(self, legacy=None, legacy_names=None, rules={}, builtin_rules=())
 
     def keep_modules(self, should_keep: Callable[[str], bool]) -> Self:
         return replace(self, modules=tuple(filter(should_keep, self.modules)))
@@ -84,6 +134,23 @@ def _read_modules(table: Table) -> tuple[str, ...]:
     return modules
 
 
+def _read_framework(table: Table) -> str | None:
+    name = table.text("framework", None)
+    if is_hook(name):
+        return name
+    if name is not None and name not in FRAMEWORKS:
+        hint = did_you_mean(name, FRAMEWORKS)
+        raise table.error(
+            "framework", f'unknown framework {name!r}; {hint} Write your own as "module:Class".'
+        )
+
+    options = resolve_name(FRAMEWORKS[name]).options if name else ()
+    for key in _FRAMEWORK_OPTIONS:
+        if key in table and key not in options:
+            raise table.error(key, f"has no effect with the framework {name or 'none'}; remove it")
+    return FRAMEWORKS[name] if name else None
+
+
 def _read_rules(table: Table) -> dict[str, str]:
     rules: dict[str, str] = {}
     for hook in table.texts("rules"):
@@ -96,3 +163,17 @@ def _read_rules(table: Table) -> dict[str, str]:
             raise table.error("rules", cause)
         rules[check] = hook
     return rules
+
+
+def _read_builtin_rules(table: Table, hooks: dict[str, str]) -> tuple[str, ...]:
+    skipped = [name.removeprefix("rule.") for name in table.texts("skip_rules")]
+    if "framework" not in table and "job" not in table:
+        if skipped:
+            raise table.error("skip_rules", "has no effect without `framework` or `job`; remove it")
+        return ()
+    for name in skipped:
+        if name not in BUILTIN_RULES:
+            hint = did_you_mean(name, BUILTIN_RULES)
+            raise table.error("skip_rules", f"there is no built-in rule {name!r}; {hint}")
+    left_out = {*skipped, *(check.removeprefix("rule.") for check in hooks)}
+    return tuple(rule for rule in BUILTIN_RULES if rule not in left_out)

@@ -1,84 +1,153 @@
 """A recipes suite: its cases, its checks, and how each side of a case is built."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
-from pytest_perfparity.core.errors import UserError
-from pytest_perfparity.core.results import Problem, ProblemKind
-from pytest_perfparity.core.wording import closest_match
+from pytest_perfparity.core.file_cases import last_part
+from pytest_perfparity.core.results import Difference
 from pytest_perfparity.engine.case_collector import CaseCollector
 from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.snapshot_suite import SnapshotSuite
 from pytest_perfparity.engine.suite import AnySuite, Check, load_hooks
 from pytest_perfparity.engine.suite_settings import is_builtin_hook
 from pytest_perfparity.engine.verdict import Verdict
+from pytest_perfparity.frameworks.framework import FileCase, Framework, LoadedFile, Recipe
 from pytest_perfparity.snapshot.config_copy import private_copy
 from pytest_perfparity.suites.recipes.builders import Builder, call_builders_hook
+from pytest_perfparity.suites.recipes.builtin_rules import findings_of, verdict_of
 from pytest_perfparity.suites.recipes.case import RecipeCase
 from pytest_perfparity.suites.recipes.discovery import Discovery
+from pytest_perfparity.suites.recipes.file_recipes import find_file_cases, origin_of
+from pytest_perfparity.suites.recipes.jobs import JobReader, load_framework
+from pytest_perfparity.suites.recipes.legacy_names import call_legacy_names_hook, report_dropped
 from pytest_perfparity.suites.recipes.rule_runner import run_rule
 from pytest_perfparity.suites.recipes.settings import RecipeSettings
+from pytest_perfparity.training.rules.findings import Finding
 
 _DUPLICATE_NAME_HINT = "rename one, or name the cases in a `builders` hook instead of `modules`"
+_DUPLICATE_FILE_HINT = "rename one, or write one glob for both so that their folders name them"
 
 
 class RecipeSuite(SnapshotSuite[RecipeSettings]):
-    """Each case is a builder. It gets `golden`, `legacy` and one check for each rule."""
+    """Each case is a builder or a file. It gets `golden`, `legacy` and one check for each rule."""
 
     def __init__(
         self,
         settings: RecipeSettings,
         project: Project,
         found: CaseCollector,
-        builders: Mapping[str, Builder],
+        framework: Framework,
+        sources: Mapping[str, Builder | FileCase],
     ) -> None:
         super().__init__(settings, project, found)
-        self._builders = builders
-        project.isolator.watch((builder.build, name) for name, builder in builders.items())
+        self._framework = framework
+        self._sources = sources
+        self._jobs = JobReader(settings, framework)
+        # A case's checks run one after another, so keeping the latest of each is enough.
+        self._latest_file: dict[str, LoadedFile] = {}
+        self._latest_recipe: dict[str, Recipe] = {}
+        self._ignored_by_builder: dict[str, tuple[Finding, ...] | None] = {}
+        for name, source in sources.items():
+            if isinstance(source, Builder):
+                project.isolator.watch([(source.build, name)])
+
+    @classmethod
+    def set_up_machine(cls, settings: RecipeSettings, project: Project) -> None:
+        if settings.framework and (settings.modules or settings.builders):
+            framework = load_framework(settings, project)
+            with project.wrap_user_errors(f"setting up the framework of suite {settings.name}"):
+                project.enter_once(settings.framework, framework.set_up)
 
     @classmethod
     def find(
         cls, settings: RecipeSettings, project: Project, earlier: Mapping[str, AnySuite]
     ) -> Self:
-        found = CaseCollector(settings.common, _DUPLICATE_NAME_HINT)
+        hint = _DUPLICATE_FILE_HINT if settings.files else _DUPLICATE_NAME_HINT
+        found = CaseCollector(settings.common, hint)
+        framework = load_framework(settings, project)
         load_hooks(settings, project, found)
-        builders: dict[str, Builder] = {}
+        sources: dict[str, Builder | FileCase] = {}
         with found.catching_errors():
-            for builder in Discovery(settings, project, found).find_builders():
-                _add_case(builder, builders, found)
+            match = settings.match or framework.builder_names
+            for builder in Discovery(settings, match, project, found).find_builders():
+                _add_builder(builder, sources, found)
             if settings.builders:
                 for builder in call_builders_hook(settings.builders, project):
                     if not found.is_excluded(builder.name):
-                        _add_case(builder, builders, found)
+                        _add_builder(builder, sources, found)
+            for file in find_file_cases(settings, project, framework, found):
+                _add_file(file, project.relative(file.path), sources, found)
             if settings.legacy_names:
-                legacy_names = _call_legacy_names_hook(settings.legacy_names, project)
-                _report_dropped(settings.name, legacy_names, found)
-        return cls(settings, project, found, builders)
+                legacy_names = call_legacy_names_hook(settings.legacy_names, project)
+                report_dropped(settings.name, legacy_names, found)
+        return cls(settings, project, found, framework, sources)
 
     def no_cases_hint(self) -> str:
+        if self.settings.files:
+            return f"the files that match {', '.join(self.settings.files)} hold no recipe"
         if not self.settings.modules:
             return f"{self.settings.builders} returned no builder"
         modules = ", ".join(self.settings.modules)
-        return f"no public function in {modules} matches {self.settings.match}"
+        match = self.settings.match or self._framework.builder_names
+        return f"no public function in {modules} matches {match}"
 
     def list_checks(self) -> list[Check]:
         checks = self.snapshot_checks(self.settings.legacy)
+        for rule in self.settings.builtin_rules:
+            checks.append(Check(f"rule.{rule}", partial(self._check_builtin_rule, rule)))
         for name, hook in self.settings.rules.items():
             checks.append(Check(name, partial(self._check_rule, hook), is_configured=True))
         return checks
 
+    # Building
+
     def new_value(self, case: str) -> Any:
         if self.settings.new:
-            return self.project.hook(self.settings.new)(self._hook_case(case))
-        return self._builders[case].build()
+            config = self.project.hook(self.settings.new)(self._hook_case(case))
+        else:
+            config = self._call_source(case)
+        if config is None or isinstance(self._sources[case], FileCase):
+            return config
+        launched = self._framework.launch(config)
+        self._ignored_by_builder[case] = launched.ignored_keys
+        return launched.config
 
     def legacy_value(self, hook: str, case: str) -> Any:
-        return self.project.hook(hook)(self._hook_case(case))
+        config = self.project.hook(hook)(self._hook_case(case))
+        if config is None or isinstance(self._sources[case], FileCase):
+            return config
+        return self._framework.launch(config).config
+
+    def _call_source(self, case: str, *args: Any, **kwargs: Any) -> Any:
+        source = self._sources[case]
+        if isinstance(source, Builder):
+            return source.build(*args, **kwargs)
+        return self._load(source).root.plain()
+
+    def _load(self, file: FileCase) -> LoadedFile:
+        if file.name not in self._latest_file:
+            self._latest_file = {file.name: self._framework.load(file)}
+        return self._latest_file[file.name]
+
+    def _hook_case(self, name: str) -> RecipeCase:
+        def build(*args: Any, **kwargs: Any) -> Any:
+            return private_copy(self._call_source(name, *args, **kwargs))
+
+        return RecipeCase(name, dict(self.cases[name].fields), build)
 
     def private_config(self, case: str) -> Any:
         """Return the case's config, for a hook that may change it."""
         return private_copy(self.new_build(case).value)
+
+    def recipe(self, case: str) -> Recipe:
+        """Return the case with its job."""
+        if case not in self._latest_recipe:
+            self._latest_recipe = {case: self._jobs.recipe(case, self.new_snapshot(case).tree)}
+        return self._latest_recipe[case]
+
+    # Checking
 
     def _check_rule(self, hook: str, case: str) -> Verdict:
         rule = self.project.hook(hook)
@@ -89,43 +158,40 @@ class RecipeSuite(SnapshotSuite[RecipeSettings]):
         with self.project.isolated_state(case):
             return run_rule(rule, private_copy(config), self._hook_case(case))
 
-    def _hook_case(self, name: str) -> RecipeCase:
-        def build(*args: Any, **kwargs: Any) -> Any:
-            return private_copy(self._builders[name].build(*args, **kwargs))
+    def _check_builtin_rule(self, rule: str, case: str) -> Verdict:
+        recipe = self.recipe(case)
+        source = self._sources[case]
+        ignored_keys = self._ignored_by_builder.get(case)
+        if isinstance(source, FileCase):
+            ignored_keys = self._load(source).ignored_keys
+        return verdict_of(findings_of(rule, self._framework, recipe, ignored_keys))
 
-        return RecipeCase(name, dict(self.cases[name].fields), build)
+    def locate(self, case: str, differences: tuple[Difference, ...]) -> tuple[Difference, ...]:
+        source = self._sources[case]
+        if not isinstance(source, FileCase):
+            return differences
+        root = self._load(source).root
+        located = []
+        for difference in differences:
+            origin = difference.origin or origin_of(difference, root, self.cases[case].place)
+            located.append(replace(difference, origin=origin))
+        return tuple(located)
 
 
-def _add_case(builder: Builder, builders: dict[str, Builder], found: CaseCollector) -> None:
-    known = builders.get(builder.name)
-    if known and known.build == builder.build:
+def _add_builder(
+    builder: Builder, sources: dict[str, Builder | FileCase], found: CaseCollector
+) -> None:
+    known = sources.get(builder.name)
+    if isinstance(known, Builder) and known.build == builder.build:
         return  # The `builders` hook may list a function that `modules` found too.
-    builders[builder.name] = builder
+    sources[builder.name] = builder
     fields = found.parse_name(builder.name, builder.place)
     found.add(builder.name, fields, builder.file, builder.line)
 
 
-def _call_legacy_names_hook(hook: str, project: Project) -> list[str]:
-    subject = f"the legacy_names hook {hook}"
-    names = []
-    with project.wrap_user_errors(subject):
-        listed = project.hook(hook)()
-        if isinstance(listed, Iterable) and not isinstance(listed, str):
-            names = list(listed)
-    if not names or not all(isinstance(name, str) for name in names):
-        raise UserError(f"{subject} must return the old recipes' names, as a list of strings")
-    return names
-
-
-def _report_dropped(suite: str, legacy_names: list[str], found: CaseCollector) -> None:
-    """Report each recipe of the old code path that the new one lacks."""
-    new_names = sorted(found.cases.keys() - set(legacy_names))
-    for name in dict.fromkeys(legacy_names):
-        if name in found.cases or found.is_excluded(name):
-            continue
-        hint = "port it, or list it in `exclude`"
-        renamed = closest_match(name, new_names, cutoff=0.9)
-        if renamed:
-            hint = f"was it renamed to {renamed}?"
-        message = f"{suite}: the legacy recipe {name} has no case; {hint}"
-        found.problems.append(Problem(ProblemKind.DROPPED, message))
+def _add_file(
+    file: FileCase, label: str, sources: dict[str, Builder | FileCase], found: CaseCollector
+) -> None:
+    sources[file.name] = file
+    fields = found.parse_name(last_part(file.name), f"{label}:{file.line}")
+    found.add(file.name, fields, label, file.line)

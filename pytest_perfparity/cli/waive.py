@@ -1,0 +1,105 @@
+"""Print waivers for exactly the rule findings in a JSON report, to append to the settings.
+
+A team can then adopt the rules on the first day, and only new findings fail:
+  pytest --perfparity-only --perfparity-report=report.json
+  perfparity waive report.json >> perfparity.toml
+"""
+
+import glob
+import re
+import sys
+from argparse import ArgumentParser, Namespace
+from dataclasses import dataclass
+from pathlib import Path
+
+from pytest_perfparity.cli.command import ExitCode
+from pytest_perfparity.cli.project_settings import add_settings_argument
+from pytest_perfparity.core.files.text import read_text
+from pytest_perfparity.core.files.toml_text import toml_key, toml_value
+from pytest_perfparity.core.results import RULE_PREFIX, Result, Status
+from pytest_perfparity.core.secrets import Secrets
+from pytest_perfparity.core.wording import pluralize, shorten
+from pytest_perfparity.report.files import read_report
+from pytest_perfparity.report.scrubbing import scrub_report
+
+_LONGEST_REASON = 200
+_INLINE_WAIVERS = re.compile(r"^\s*waive\s*=", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class _Finding:
+    """What one waiver covers, in each case that has it."""
+
+    suite: str
+    check: str
+    #: It is empty for a failed `assert`.
+    path: str
+    message: str
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("report", metavar="JSON", type=Path, help="a report of the gate")
+    add_settings_argument(parser)
+
+
+def run(options: Namespace) -> int:
+    report = scrub_report(read_report(options.report), Secrets())
+    cases_by_finding: dict[_Finding, list[str]] = {}
+    for result in report.results:
+        if result.status is Status.MISMATCHED and result.check.startswith(RULE_PREFIX):
+            for finding in _findings_in(result):
+                cases_by_finding.setdefault(finding, []).append(result.case)
+
+    prefix = _table_prefix(options.settings)
+    for finding, cases in cases_by_finding.items():
+        print(f"\n[[{prefix}recipes.{toml_key(finding.suite)}.waive]]")
+        print("\n".join(_entry_lines(finding, cases)))
+
+    _note(f"printed {pluralize(len(cases_by_finding), 'waiver')}")
+    if not report.complete:
+        _note("the report is of a partial run, so other findings may remain")
+    return ExitCode.OK
+
+
+def _findings_in(result: Result) -> list[_Finding]:
+    if not result.differences:
+        return [_Finding(result.suite, result.check, path="", message=result.message)]
+    # A waiver covers every finding at its path, so one path needs only one.
+    by_path: dict[str, _Finding] = {}
+    for difference in result.differences:
+        finding = _Finding(result.suite, result.check, difference.path, difference.message)
+        by_path.setdefault(difference.path, finding)
+    return list(by_path.values())
+
+
+def _entry_lines(finding: _Finding, cases: list[str]) -> list[str]:
+    lines = [f"check = {toml_value(finding.check)}"]
+    if len(cases) == 1:
+        lines.append(f"cases = {toml_value(glob.escape(cases[0]))}")
+    else:
+        lines += ["cases = [", *(f"    {toml_value(glob.escape(case))}," for case in cases), "]"]
+    if finding.path:
+        lines.append(f"path = {toml_value(finding.path)}")
+    summary = finding.message.partition("\n")[0]
+    lines.append(f"reason = {toml_value(shorten(f'Known: {summary}', _LONGEST_REASON))}")
+    return lines
+
+
+def _table_prefix(given: Path | None) -> str:
+    """Return what comes before `recipes` in a header that is appended to the settings file."""
+    # Imported here, because the suites load pytest, which other commands do not need.
+    from pytest_perfparity.suites.settings_file import find_settings, table_prefix
+
+    file = given or find_settings([Path.cwd()])
+    if file is None:
+        return ""
+    if _INLINE_WAIVERS.search(read_text(file, str(file))):
+        _note(
+            f"{file.name} has a list `waive = [...]`, to which TOML cannot append tables; "
+            "if it is in the same suite, rewrite its entries like these"
+        )
+    return table_prefix(file)
+
+
+def _note(text: str) -> None:
+    print(f"perfparity: {text}", file=sys.stderr)

@@ -1,0 +1,64 @@
+"""Finds the recipes that are files, and says which line set each of their values."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from pytest_perfparity.core.config_paths import parse_path
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.file_cases import case_name_of_file
+from pytest_perfparity.core.results import ABSENT, Difference
+from pytest_perfparity.engine.case_collector import CaseCollector
+from pytest_perfparity.engine.project import Project
+from pytest_perfparity.frameworks.framework import FileCase, Framework
+from pytest_perfparity.recipe_files.nodes import Node
+from pytest_perfparity.recipe_files.reader import SUFFIXES
+from pytest_perfparity.suites.recipes.settings import RecipeSettings
+
+
+def find_file_cases(
+    settings: RecipeSettings, project: Project, framework: Framework, found: CaseCollector
+) -> Iterator[FileCase]:
+    seen = set()
+    for glob in settings.files:
+        paths = [path for path in project.files([glob]) if path.suffix.lower() in SUFFIXES]
+        # A wide glob must not make recipes of the gate's own files.
+        paths = [path for path in paths if not _is_the_gates_own(path, project)]
+        if not paths:
+            found.errors.append(
+                f"suite {settings.name}: no YAML, JSON or TOML file matches {glob}; "
+                f"paths are relative to {project.settings.file.name}"
+            )
+        for path in paths:
+            if path not in seen:
+                seen.add(path)
+                name = case_name_of_file(glob, _written_like(glob, path, project))
+                yield from _cases_in(FileCase(name, path), framework, found)
+
+
+def _is_the_gates_own(path: Path, project: Project) -> bool:
+    path = Path(os.path.normpath(path))
+    return path == project.settings.file or path.is_relative_to(project.settings.golden)
+
+
+def _written_like(glob: str, path: Path, project: Project) -> str:
+    if Path(glob).is_absolute():
+        return path.as_posix()
+    return path.relative_to(project.root).as_posix()
+
+
+def _cases_in(file: FileCase, framework: Framework, found: CaseCollector) -> list[FileCase]:
+    try:
+        cases = framework.cases_in(file)
+    except UserError:
+        cases = [file]  # Loading it fails in the same way, so the error is this case's alone.
+    return [case for case in cases if not found.is_excluded(case.name)]
+
+
+def origin_of(difference: Difference, root: Node, own_line: str) -> str:
+    """Return the line that set the value. One that is gone is reported in the recipe's own file."""
+    is_removal = difference.actual is ABSENT and difference.expected is not ABSENT
+    node = root.at(parse_path(difference.path))
+    if is_removal or node is None:
+        return own_line
+    return str(node.origin)

@@ -1,0 +1,95 @@
+"""Derives the job of a recipe from its tree, which may come from a build or from a golden."""
+
+from contextlib import suppress
+from functools import cached_property
+
+from pytest_perfparity.core.case_names import Fields
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.file_cases import last_part
+from pytest_perfparity.engine.options import UpdateOptions
+from pytest_perfparity.engine.project import Project
+from pytest_perfparity.engine.settings import Settings
+from pytest_perfparity.engine.suite_settings import SuiteSettings
+from pytest_perfparity.frameworks.config import Config
+from pytest_perfparity.frameworks.framework import Framework, Recipe, SuiteContext
+from pytest_perfparity.frameworks.job_draft import JobDraft
+from pytest_perfparity.frameworks.model_folder import ModelFolder
+from pytest_perfparity.recipe_files.reader import RecipeFileReader
+from pytest_perfparity.snapshot.tree import Tree
+from pytest_perfparity.suites.recipes.settings import RecipeSettings
+from pytest_perfparity.training.job import Job, Unknown
+
+
+def load_framework(settings: RecipeSettings, project: Project) -> Framework:
+    """Return the suite's framework. Only a user's own one imports any of the user's code."""
+    context = SuiteContext(
+        files=RecipeFileReader(project.root),
+        models=ModelFolder(project.root, project.settings.models),
+        finalize=settings.finalize,
+        primary=project.root / settings.primary if settings.primary else None,
+    )
+    if settings.framework is None:
+        return Framework(context)
+
+    framework_type = project.hook(settings.framework)
+    if not isinstance(framework_type, type) or not issubclass(framework_type, Framework):
+        raise UserError(
+            f"{project.settings.file.name}: the framework {settings.framework} must be a "
+            "subclass of pytest_perfparity.api.Framework"
+        )
+    with project.wrap_user_errors(f"creating the framework {settings.framework}"):
+        return framework_type(context)
+
+
+class JobReader:
+    """Reads the jobs of one suite, from its `job` table and its framework."""
+
+    def __init__(self, settings: RecipeSettings, framework: Framework) -> None:
+        self._settings = settings
+        self.framework = framework
+
+    def recipe(self, case: str, tree: Tree) -> Recipe:
+        fields = self._fields_of(case)
+        config = Config(tree)
+        return Recipe(last_part(case), fields, config, self._job(config, fields))
+
+    def _job(self, config: Config, fields: Fields) -> Job:
+        table = self._settings.job
+        draft = JobDraft(self.framework.suite.models)
+        table.apply(config, fields, draft)
+        if self._settings.framework:
+            draft.fall_back_to_name(fields)
+            self.framework.read_job(config, draft)
+        return draft.finish(from_name=table.keys_from_name)
+
+    def _fields_of(self, case: str) -> Fields:
+        """An old golden's name may not fit today's pattern. It then has no fields."""
+        grammar = self._settings.common.grammar
+        if grammar:
+            for name in (last_part(case), case):
+                with suppress(UserError):
+                    return grammar.parse(name)
+        return {}
+
+
+class StoredJobs:
+    """Derives jobs from stored trees, for a command that builds nothing."""
+
+    def __init__(self, settings: Settings, suite: SuiteSettings) -> None:
+        self._settings = settings
+        self._suite = suite
+
+    def job(self, case: str, tree: Tree) -> Job:
+        """Return the job, or raise Unknown if the suite has none."""
+        return self.reader.recipe(case, tree).job
+
+    @cached_property
+    def reader(self) -> JobReader:
+        if not isinstance(self._suite, RecipeSettings) or not self._suite.has_job:
+            raise Unknown(f"suite {self._suite.name} has no job; give it a `framework` or a `job`")
+        project = Project(self._settings, UpdateOptions())
+        project.open_for_reading()
+        try:
+            return JobReader(self._suite, load_framework(self._suite, project))
+        finally:
+            project.close()

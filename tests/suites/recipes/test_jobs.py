@@ -1,0 +1,159 @@
+"""The `job` table, the built-in rules, `perfparity waive`, and the `@` columns of `show`."""
+
+import json
+
+import pytest
+
+from pytest_perfparity.cli import main
+
+SUITE = """
+models = "models"
+[recipes.j]
+files = "jobs/*.yaml"
+"""
+JOB = """
+[recipes.j.job]
+gpus = ["nodes", 8]
+tp = "tp"
+pp = "pp"
+cp = "cp"
+ep = "ep"
+batch = "batch"
+micro_batch = 2
+seq_len = 100
+model = "model"
+precision = "dtype"
+lora = "rank"
+"""
+GOOD = {"nodes": 3, "tp": 2, "pp": 1, "cp": 1, "ep": 1, "batch": 48, "model": "acme/tiny"}
+GOOD |= {"dtype": "bfloat16", "rank": None}
+MODEL = {"model_type": "llama", "num_hidden_layers": 2, "num_attention_heads": 8}
+MODEL |= {"hidden_size": 64, "num_key_value_heads": 2}
+
+
+def write_jobs(project, **jobs):
+    project.write("models/acme/tiny/config.json", json.dumps(MODEL))
+    for name, changes in jobs.items():
+        project.write(f"jobs/{name}.yaml", json.dumps(GOOD | changes, indent=1))
+    return project.settings(SUITE, JOB)
+
+
+def outcomes(run, rule):
+    """Return each case's findings, or else its status and message."""
+    found = {}
+    for result in run.results(f"rule.{rule}"):
+        findings = [f"{item['path']}: {item['message']}" for item in result["differences"]]
+        found[result["case"]] = "; ".join(findings) or f"{result['status']} {result['message']}"
+    return found
+
+
+def test_layouts(project):
+    write_jobs(
+        project,
+        good={},
+        gpus={"tp": 1, "pp": 1, "cp": 5},
+        heads={"tp": 3},
+        stages={"pp": 3},
+        dense={"ep": 2},
+        sequence={"cp": 3},
+        zero={"tp": 0},
+        open_value={"nodes": "${oc.env:NODES}"},
+        other_model={"model": "acme/other"},
+    )
+    assert outcomes(project.update(), "layout_fits_gpus") == {
+        "good": "passed ",
+        "gpus": "cp: 24 GPUs are not divisible by TP x PP x CP = 1 x 1 x 5",
+        "heads": "tp: 8 attention heads are not divisible by TP = 3; "
+        "tp: 2 KV groups are neither a multiple nor a divisor of TP = 3",
+        "stages": "pp: 2 layers are too few for 3 pipeline stages",
+        "dense": "ep: EP = 2, but the model has no experts",
+        "sequence": "cp: a sequence of 100 is not divisible by CP = 3",
+        "zero": "tp: is 0, and must be at least 1",
+        "open_value": 'skipped nodes is "${oc.env:NODES}", which is not a whole number',
+        "other_model": "passed checked only in part: "
+        "the model's config is not in the `models` folder; run `perfparity models`",
+    }
+
+
+def test_batches_names_and_duplicates(project):
+    write_jobs(project, good_3n8g_tp2_dp12_bf16={}, plain={"batch": 36}, wrong_8gpu_fp8_lora={})
+    project.edit("jobs/plain.yaml", '"tp": 2', '"tp": 4,\n "tp": 2')
+    run = project.update()
+    assert outcomes(run, "batch_divides")["plain"] == (
+        "batch: 36 is not divisible by micro-batch x DP = 2 x 12"
+    )
+    assert outcomes(run, "name_matches_config") == {
+        "good_3n8g_tp2_dp12_bf16": "passed ",
+        "plain": "skipped the name has no token such as tp2, 64gpu or fp8",
+        "wrong_8gpu_fp8_lora": "nodes: the name says 8gpu, but the config has 24 GPUs; "
+        "dtype: the name says fp8, but the config has bf16; "
+        "rank: the name says lora, but the config has no LoRA",
+    }
+    [duplicate] = run.result("rule.no_ignored_keys", "mismatched")["differences"]
+    assert duplicate["origin"] == "jobs/plain.yaml:3"
+
+
+def test_a_name_is_not_checked_against_itself_or_against_an_assumption(project):
+    project.write("jobs/a_8gpu_pp2.yaml", "tp: 2")
+    table = 'job = { gpus = "{gpus}", tp = "tp" }'
+    run = project.settings(SUITE, 'name_pattern = "a_{gpus}gpu_pp2"', table).update()
+    run.assert_exit(0)
+    assert run.result("rule.name_matches_config")["status"] == "skipped"
+    assert run.result("rule.layout_fits_gpus")["status"] == "passed"
+
+
+def test_a_rule_can_be_left_out_or_replaced(project):
+    write_jobs(project, a={"batch": 7, "tp": 5})
+    project.write("hooks.py", "def batch_divides(config, case):\n    assert config")
+    more = ('skip_rules = ["layout_fits_gpus"]', 'rules = ["hooks:batch_divides"]')
+    run = project.settings('pythonpath = ["."]', SUITE, *more, JOB).update()
+    assert run.results("rule.layout_fits_gpus") == []
+    assert run.result("rule.batch_divides")["status"] == "passed"
+
+
+@pytest.mark.parametrize("file", ["perfparity.toml", "pyproject.toml"])
+def test_waive_covers_todays_findings_and_no_others(project, capsys, file):
+    write_jobs(project, **{"a[1]_tp8": {}, "b_tp8": {}, "c": {"tp": 3}})
+    settings = project.read("perfparity.toml")
+    if file == "pyproject.toml":
+        (project.root / "perfparity.toml").unlink()
+        settings = "[tool.perfparity]" + settings.replace("[recipes.", "[tool.perfparity.recipes.")
+    project.write(file, settings)
+    project.update()
+
+    capsys.readouterr()
+    assert main(["waive", "out/report.json"]) == 0
+    project.write(file, settings + capsys.readouterr().out)
+    project.gate().assert_exit(0)
+
+    project.write("jobs/a1_tp8.yaml", project.read("jobs/b_tp8.yaml"))
+    assert project.update().cases("rule.name_matches_config", "mismatched") == {"a1_tp8"}
+
+
+def test_show_derives_a_job_and_says_why_a_value_is_unknown(project, cli):
+    write_jobs(project, a={"pp": 2}, b={"model": "acme/other"}).update()
+    run = cli("show", "@dp", "@bubble", "@precision", "@flops_per_step", "--format=csv")
+    _header, a_row, b_row, note = run.out.splitlines()
+    assert a_row.startswith("a,6,0.2,bf16,")
+    assert int(a_row.rpartition(",")[2]) > 0
+    assert b_row == "b,12,0.0,bf16,"
+    assert note.startswith("perfparity: @flops_per_step is unknown for 1 recipe: the model's")
+    cli("show", "@tpp").assert_exit(2, "did you mean 'tp'")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ('job = { tpp = "tp" }', "did you mean 'tp'"),
+        ("job = { tp = 0 }", "at least 1"),
+        ("job = { tp = true }", "must be a config path"),
+        ('job = { gpu = "{gpu}" }', "add a `name_pattern`"),
+        ('job = { sharding = { value = "zero" } }', "unknown value 'zero'"),
+        ('framework = "nemo_rl"', "did you mean 'nemo-rl'"),
+        ("finalize = true", "has no effect"),
+        ('skip_rules = ["fits_memory"]', "has no effect without"),
+        ('job = { tp = 1 }\nskip_rules = ["memory"]', "no built-in rule 'memory'"),
+    ],
+)
+def test_bad_settings(project, line, words):
+    project.settings(SUITE, line).gate().assert_exit(4, words)
