@@ -15,6 +15,8 @@ from pathlib import Path
 from library import write_library
 from measure import Cost, measure
 
+import pytest_perfparity
+
 DEFAULT_SIZES = (255, 2550, 10_000)
 MAX_REPEATS = 3
 # A tool is not run again in a scenario once it has used this much CPU time.
@@ -125,7 +127,7 @@ def best_costs(tools: dict[str, Tool], scenario: Scenario, folder: Path) -> dict
 def print_rows(size: int, folder: Path) -> None:
     """Measure every tool in every scenario on a library of `size` recipes."""
     write_library(folder, size)
-    measure([sys.executable, "-m", "compileall", "-q", "."], folder)
+    measure([sys.executable, "-m", "compileall", "-q", ".", *pytest_perfparity.__path__], folder)
     for scenario in Scenario:
         tools = {name: tool for name, tool in TOOLS.items() if tool.can_run(scenario, size)}
         for name, cost in best_costs(tools, scenario, folder).items():

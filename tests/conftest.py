@@ -1,5 +1,6 @@
 """Fixtures that every test can use."""
 
+import compileall
 import os
 import pkgutil
 import sys
@@ -29,6 +30,8 @@ hypothesis.settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def _preloaded_modules():
     """Import the package once, because pytester unloads every module that a run imports."""
+    # Subprocesses write no bytecode, so each would otherwise compile the package again.
+    compileall.compile_dir(pytest_perfparity.__path__[0], quiet=2)
     for module in pkgutil.walk_packages(pytest_perfparity.__path__, "pytest_perfparity."):
         import_module(module.name)
     import_module("deepdiff")

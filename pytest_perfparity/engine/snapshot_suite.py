@@ -97,6 +97,11 @@ class SnapshotSuite(Suite[SettingsType]):
     def build_again(self, case: str) -> Build:
         return self._build(self.new_value, case, _NEW_SIDE)
 
+    def build_and_discard(self, case: str) -> None:
+        self.prepare(case)
+        with self.project.isolated_state(case):
+            self.project.isolator.retry_with_flags(partial(self.new_value, case))
+
     def new_snapshot(self, case: str) -> Snapshot:
         return self.new_build(case).snapshot()
 

@@ -71,9 +71,12 @@ class GoldenStore:
 
     def read_file(self, file_name: str) -> bytes | None:
         path = self.folder / file_name
-        if not path.exists():
-            return None
-        return read_bytes(path, self.file_label(file_name))
+        try:
+            return read_bytes(path, self.file_label(file_name))
+        except UserError:
+            if path.exists():
+                raise
+        return None
 
     def write(self, case: str, text: str) -> None:
         self.write_file(golden_file_name(case), text)

@@ -2,6 +2,7 @@
 
 from collections.abc import Generator
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from warnings import WarningMessage
 
 import pytest
@@ -21,6 +22,12 @@ from pytest_perfparity.snapshot.stubs import stubbed_modules
 from pytest_perfparity.suites.registry import find_suites, open_project
 
 _LONGEST_OUTPUT = 4000
+_HOOKS_AROUND_TESTS = (
+    "pytest_runtest_",
+    "pytest_report_test",
+    "pytest_warning_",
+    "pytest_exception_",
+)
 
 
 @dataclass(frozen=True)
@@ -149,6 +156,7 @@ class WorkerPlugin:
         # This comes after all selection, so that only the selected cases are built.
         with discarding_output(self._config):
             items[:] = [item for item in items if self._applies(item)]
+        self._project.isolator.expect_outside_changes()  # Other collection hooks follow.
 
     def _applies(self, item: pytest.Item) -> bool:
         if not isinstance(item, CheckItem):
@@ -170,6 +178,21 @@ class WorkerPlugin:
             "run the gate separately, with --perfparity-only"
         )
         self._config.issue_config_time_warning(warning, stacklevel=2)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        if self._has_user_hooks or not isinstance(item, CheckItem):
+            self._project.isolator.expect_outside_changes()
+
+    @cached_property
+    def _has_user_hooks(self) -> bool:
+        """Whether a conftest or plugin of the user's runs code around each check."""
+        for name, hook in vars(self._config.hook).items():
+            if name.startswith(_HOOKS_AROUND_TESTS):
+                for implementation in hook.get_hookimpls():
+                    if self._project.isolator.is_user_module(implementation.function.__module__):
+                        return True
+        return False
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(

@@ -4,13 +4,14 @@ A config has about a thousand values, and nearly all of them are defaults that i
 configs. These helpers skip the shared values in C, which is much faster than a Python loop.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from itertools import compress, count, repeat
 from operator import is_not
 from typing import TypeVar
 
 _Key = TypeVar("_Key")
 _MISSING = object()
+_CONTAINER_TYPES = frozenset({dict, list})
 
 
 def replaced_indices(old: Iterable[object], new: Iterable[object]) -> Iterator[int]:
@@ -22,3 +23,8 @@ def replaced_keys(old: dict[_Key, object], new: dict[_Key, object]) -> Iterator[
     """Yield each key of `new` that is missing from `old`, or for which `old` has another object."""
     old_values = map(old.get, new, repeat(_MISSING))
     return compress(new, map(is_not, new.values(), old_values))
+
+
+def containers_among(values: Collection[object]) -> Iterator[object]:
+    """Yield the dicts and lists among the values of a tree."""
+    return compress(values, map(_CONTAINER_TYPES.__contains__, map(type, values)))

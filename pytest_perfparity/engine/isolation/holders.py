@@ -3,7 +3,7 @@
 import gc
 from abc import ABC, abstractmethod
 from collections import OrderedDict, deque
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from operator import is_
@@ -90,6 +90,10 @@ class Holder(ABC):
         """Return the built-in objects that refer directly to the values, if there are any."""
         return [self.target]
 
+    def sampled_keys(self) -> list[Any] | None:
+        """Return the only keys that a quick look must compare, or None for all of them."""
+        return None
+
     def name_of(self, key: Any) -> str:
         if type(key) in (str, int):
             return f"{self.name}[{key!r}]"
@@ -142,6 +146,25 @@ class DictHolder(Holder):
         if self.holds_attributes:
             return f"{self.name}.{key}"
         return super().name_of(key)
+
+
+class ModuleHolder(DictHolder):
+    """The globals of a module."""
+
+    def __init__(self, module: ModuleType, builder_ids: Collection[int]) -> None:
+        super().__init__(vars(module), module.__name__, holds_attributes=True)
+        self._builder_ids = builder_ids
+        self._has_builders = any(id(value) in builder_ids for value in self.saved.values())
+
+    def sampled_keys(self) -> list[Any] | None:
+        # Comparing every builder's own name after each build would take quadratic time.
+        if not self._has_builders:
+            return None
+        keys = []
+        for key, value in self.saved.items():
+            if id(value) not in self._builder_ids and not str(key).startswith("__"):
+                keys.append(key)
+        return keys
 
 
 class InstanceHolder(DictHolder):

@@ -1,7 +1,7 @@
 """Undoes what the user's code changes, so that each case starts from the same state."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
@@ -57,6 +57,7 @@ class Isolator:
         self._user_modules = user_modules
         self._state = SharedState(user_modules)
         self._effects: Effects | None = None
+        self._may_have_outside_changes = False
         self._extra_roots: list[tuple[Any, str]] = [(sys.path, "sys.path")]
         self._undone_imports: dict[str, UndoneImport] = {}
         #: The undone changes that switched a flag on, by the flag's name.
@@ -83,9 +84,17 @@ class Isolator:
             "If an error comes from that, do the one-time work in the `setup` hook"
         ]
 
-    def watch(self, roots: Iterable[tuple[Any, str]]) -> None:
-        """Also watch objects that no module refers to, such as builders that a hook made."""
-        self._extra_roots.extend(roots)
+    def watch_builder(self, builder: object, name: str) -> None:
+        """Also watch what a builder refers to, since a hook may have made it outside any module."""
+        self._state.add_builder(builder)
+        self._extra_roots.append((builder, name))
+
+    def is_user_module(self, name: str) -> bool:
+        return self._user_modules.includes(name)
+
+    def expect_outside_changes(self) -> None:
+        """Call this when the user's code runs outside a section. What it changes is then kept."""
+        self._may_have_outside_changes = True
 
     @contextmanager
     def section(self, case: str) -> Iterator[Effects]:
@@ -144,8 +153,9 @@ class Isolator:
         return call()
 
     def _start(self) -> None:
-        # Between sections, ordinary tests and pytest hooks may run. Their changes are not ours.
-        self._state.keep(self._state.take_changes())
+        if self._may_have_outside_changes:
+            self._may_have_outside_changes = False
+            self._state.keep(self._state.take_changes())
         self._state.watch_new_modules()
         self._state.watch(self._extra_roots)
         self._extra_roots.clear()

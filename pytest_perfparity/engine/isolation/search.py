@@ -19,6 +19,7 @@ from pytest_perfparity.engine.isolation.holders import (
     Holder,
     InstanceHolder,
     ItemsHolder,
+    ModuleHolder,
     SlotsHolder,
 )
 from pytest_perfparity.engine.isolation.libraries import AttributeHolder, LibraryUse
@@ -62,6 +63,7 @@ class StateSearch:
         self._seen_attributes: set[tuple[int, str]] = set()
         self._is_searched: dict[type, bool] = {}
         self._value_count = 0
+        self.builder_ids: set[int] = set()
         #: The name of the first object that was left out because of `MAX_VALUES`.
         self.cut_off_at: str | None = None
 
@@ -98,7 +100,7 @@ class StateSearch:
         cls = type(value)
         if cls is ModuleType:
             if self._user_modules.includes(value.__name__):
-                yield DictHolder(vars(value), value.__name__, holds_attributes=True)
+                yield ModuleHolder(value, self.builder_ids)
             return
         if issubclass(cls, type):
             if self._is_user_class(value) and not issubclass(value, Enum):

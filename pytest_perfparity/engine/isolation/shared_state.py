@@ -19,13 +19,25 @@ class _HolderGroup:
 
     def __init__(self, holders: Sequence[Holder]) -> None:
         self.holders = holders
-        self._containers = [item for holder in holders for item in holder.containers()]
         self._opaque = [holder for holder in holders if not holder.containers()]
-        self._sized = [item for item in self._containers if type(item) in (dict, list, set)]
         self._plain_dicts = [holder.target for holder in holders if holder.is_plain_dict]
+        self._sized = []
+        for holder in holders:
+            self._sized += [item for item in holder.containers() if type(item) in (dict, list, set)]
         self.save()
 
     def save(self) -> None:
+        self._containers = []
+        #: Two parallel lists: each dict of which only one key is compared, and that key.
+        self._sampled_dicts: list[dict[Any, Any]] = []
+        self._sampled_keys = []
+        for holder in self.holders:
+            keys = holder.sampled_keys()
+            if keys is None:
+                self._containers += holder.containers()
+            else:
+                self._sampled_dicts += [holder.target] * len(keys)
+                self._sampled_keys += keys
         self._saved_sizes = list(map(len, self._sized))
         self._saved_contents = self._contents()
 
@@ -39,6 +51,7 @@ class _HolderGroup:
     def _contents(self) -> list[Any]:
         contents = gc.get_referents(*self._containers)
         contents.extend(chain.from_iterable(self._plain_dicts))  # It leaves out text keys.
+        contents.extend(map(dict.get, self._sampled_dicts, self._sampled_keys))
         return contents
 
 
@@ -57,6 +70,9 @@ class SharedState:
     def cut_off_at(self) -> str | None:
         """The name of the first object that is not watched, because there are too many."""
         return self._search.cut_off_at
+
+    def add_builder(self, builder: object) -> None:
+        self._search.builder_ids.add(id(builder))
 
     def watch_new_modules(self) -> None:
         """Watch the modules that were imported since the last call."""

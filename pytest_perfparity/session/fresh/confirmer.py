@@ -9,7 +9,7 @@ import pytest
 
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.session.fresh.process import FreshProcess, Invocation
-from pytest_perfparity.session.fresh.server import Request
+from pytest_perfparity.session.fresh.server import Request, digest_of
 from pytest_perfparity.session.fresh.set_order import (
     TextList,
     choose_seed,
@@ -34,15 +34,17 @@ class ConfirmerPlugin:
     def rebuilds(self, suite: str, case: str, tree: Tree, stored: Tree | None) -> Iterator[Tree]:
         # A list that is in the golden already has had this order in another process.
         suspects = suspect_lists(tree) - suspect_lists(stored) - self._cleared
+        digest = digest_of(tree)
         for position in range(MAX_PROCESSES):
             strings = frozenset(chain.from_iterable(suspects))
-            reply = self._process(position, suspects).ask(Request(suite, case, strings))
+            reply = self._process(position, suspects).ask(Request(suite, case, strings, digest))
             if reply.error:
                 raise UserError(
                     "no golden was written, because the case fails when a fresh process builds it "
                     f"twice: {reply.error}; it must not depend on what ran before it"
                 )
-            yield reply.tree
+            if reply.tree is not None:
+                yield reply.tree
 
             self._cleared.update(items for items in suspects if is_reordered(items, reply.hashes))
             suspects -= self._cleared

@@ -1,5 +1,7 @@
 """The plugin in a fresh process. It collects as usual, and then builds cases on request."""
 
+import hashlib
+import marshal
 import os
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,10 +22,13 @@ class Request:
     case: str
     #: The strings whose hashes the reply must give.
     strings: frozenset[str]
+    #: The `digest_of` the tree that is to be confirmed.
+    digest: bytes
 
 
 @dataclass(frozen=True)
 class Reply:
+    #: It is None if it has the request's digest.
     tree: Tree = None
     hashes: dict[str, int] = field(default_factory=dict)
     #: Why the case could not be built.
@@ -52,10 +57,18 @@ def answer(request: Request, worker: WorkerPlugin) -> Reply:
         suite = worker.suite_with_case(request.suite, request.case)
         assert isinstance(suite, SnapshotSuite), "other suites build nothing"
         # The second build shows a value that counts the builds, which a first one never does.
-        suite.build_again(request.case)
+        suite.build_and_discard(request.case)
         tree = suite.build_again(request.case).snapshot().tree
     except KeyboardInterrupt:
         raise
     except BaseException as error:
         return Reply(error=format_exception(error))
+    if digest_of(tree) == request.digest:
+        tree = None
     return Reply(tree, hashes={text: hash(text) for text in request.strings})
+
+
+def digest_of(tree: Tree) -> bytes:
+    """Trees with the same digest are equal. That saves sending and comparing nearly every tree."""
+    # Version 2 is the last whose bytes do not depend on which objects are shared.
+    return hashlib.sha256(marshal.dumps(tree, 2)).digest()

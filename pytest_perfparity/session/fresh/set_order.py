@@ -10,6 +10,7 @@ import sys
 from collections.abc import Collection, Iterator, Mapping
 from itertools import count, islice
 
+from pytest_perfparity.snapshot.identity import containers_among
 from pytest_perfparity.snapshot.tree import Tree, is_set
 
 TextList = tuple[str, ...]
@@ -73,6 +74,5 @@ def _short_text_lists(tree: Tree) -> Iterator[TextList]:
             yield tuple(tree)
     else:
         return
-    for child in children:
-        if type(child) in (dict, list):
-            yield from _short_text_lists(child)
+    for child in containers_among(children):
+        yield from _short_text_lists(child)

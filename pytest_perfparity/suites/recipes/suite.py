@@ -51,7 +51,7 @@ class RecipeSuite(SnapshotSuite[RecipeSettings]):
         self._ignored_by_builder: dict[str, tuple[Finding, ...] | None] = {}
         for name, source in sources.items():
             if isinstance(source, Builder):
-                project.isolator.watch([(source.build, name)])
+                project.isolator.watch_builder(source.build, name)
 
     @classmethod
     def set_up_machine(cls, settings: RecipeSettings, project: Project) -> None:
