@@ -87,6 +87,15 @@ class Framework:
     def __init__(self, suite: SuiteContext) -> None:
         self.suite = suite
 
+    @classmethod
+    def suites_for_checkout(cls, root: Path) -> dict[str, dict[str, Any]]:
+        """Return the suites that `perfparity init` writes, if `root` is this framework's checkout.
+
+        Each is a table of settings without `framework`, by the suite's name. It may also hold
+        `pythonpath`. This must only look at files.
+        """
+        return {}
+
     # Recipes that are files
 
     def cases_in(self, file: FileCase) -> list[FileCase]:
