@@ -115,7 +115,8 @@ class Framework:
         """Make builders work on a machine with no GPU and no network, until the run ends."""
         return nullcontext()
 
-    def launch(self, config: Any) -> Launched:
+    def launch(self, config: Any, planned: Job) -> Launched:
+        """`planned` is what the case's name and the `job` table say, such as the GPUs."""
         return Launched(config)
 
     # The job

@@ -20,6 +20,18 @@ def is_hub_id(name: str) -> bool:
     return _HUB_ID.fullmatch(name) is not None and ".." not in name and not name.endswith(".json")
 
 
+class MissingModel(Exception):
+    """A builder read a model that the `models` folder lacks. `perfparity models` looks for this."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        #: The model's hub id.
+        self.name = name
+
+    def __str__(self) -> str:
+        return f"the `models` folder has no {self.name}/{CONFIG_FILE}; run `perfparity models`"
+
+
 class ModelFolder:
     """The `models` folder of the settings, which holds `ORG/NAME/config.json` files."""
 

@@ -53,14 +53,22 @@ class JobReader:
         config = Config(tree)
         return Recipe(last_part(case), fields, config, self._job(config, fields))
 
+    def planned(self, case: str) -> Job:
+        """Return what is known about a case's job without its config."""
+        return self._draft(Config({}), self._fields_of(case)).finish()
+
     def _job(self, config: Config, fields: Fields) -> Job:
-        table = self._settings.job
+        draft = self._draft(config, fields)
+        if self._settings.framework:
+            self.framework.read_job(config, draft)
+        return draft.finish(from_name=self._settings.job.keys_from_name)
+
+    def _draft(self, config: Config, fields: Fields) -> JobDraft:
         draft = JobDraft(self.framework.suite.models)
-        table.apply(config, fields, draft)
+        self._settings.job.apply(config, fields, draft)
         if self._settings.framework:
             draft.fall_back_to_name(fields)
-            self.framework.read_job(config, draft)
-        return draft.finish(from_name=table.keys_from_name)
+        return draft
 
     def _fields_of(self, case: str) -> Fields:
         """An old golden's name may not fit today's pattern. It then has no fields."""

@@ -110,7 +110,7 @@ class RecipeSuite(SnapshotSuite[RecipeSettings]):
             config = self._call_source(case)
         if config is None or isinstance(self._sources[case], FileCase):
             return config
-        launched = self._framework.launch(config)
+        launched = self._framework.launch(config, self._jobs.planned(case))
         self._ignored_by_builder[case] = launched.ignored_keys
         return launched.config
 
@@ -118,7 +118,7 @@ class RecipeSuite(SnapshotSuite[RecipeSettings]):
         config = self.project.hook(hook)(self._hook_case(case))
         if config is None or isinstance(self._sources[case], FileCase):
             return config
-        return self._framework.launch(config).config
+        return self._framework.launch(config, self._jobs.planned(case)).config
 
     def _call_source(self, case: str, *args: Any, **kwargs: Any) -> Any:
         source = self._sources[case]
