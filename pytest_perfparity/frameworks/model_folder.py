@@ -2,11 +2,12 @@
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.errors import UserError, exception_chain
 from pytest_perfparity.core.files.strict_json import load_json
 from pytest_perfparity.core.files.text import read_text
 from pytest_perfparity.training.job import Unknown
@@ -30,6 +31,18 @@ class MissingModel(Exception):
 
     def __str__(self) -> str:
         return f"the `models` folder has no {self.name}/{CONFIG_FILE}; run `perfparity models`"
+
+
+@contextmanager
+def naming_missing_models() -> Iterator[None]:
+    """Libraries wrap a MissingModel in errors that blame the network. Raise it in their place."""
+    try:
+        yield
+    except Exception as error:
+        for cause in exception_chain(error):
+            if isinstance(cause, MissingModel):
+                raise MissingModel(cause.name).with_traceback(error.__traceback__) from None
+        raise
 
 
 class ModelFolder:

@@ -14,6 +14,7 @@ from pytest_perfparity.engine.suite import AnySuite, Check, load_hooks
 from pytest_perfparity.engine.suite_settings import is_builtin_hook
 from pytest_perfparity.engine.verdict import Verdict
 from pytest_perfparity.frameworks.framework import FileCase, Framework, LoadedFile, Recipe
+from pytest_perfparity.frameworks.model_folder import naming_missing_models
 from pytest_perfparity.snapshot.config_copy import private_copy
 from pytest_perfparity.suites.recipes.builders import Builder, call_builders_hook
 from pytest_perfparity.suites.recipes.builtin_rules import findings_of, verdict_of
@@ -123,7 +124,8 @@ class RecipeSuite(SnapshotSuite[RecipeSettings]):
     def _call_source(self, case: str, *args: Any, **kwargs: Any) -> Any:
         source = self._sources[case]
         if isinstance(source, Builder):
-            return source.build(*args, **kwargs)
+            with naming_missing_models():
+                return source.build(*args, **kwargs)
         return self._load(source).root.plain()
 
     def _load(self, file: FileCase) -> LoadedFile:
