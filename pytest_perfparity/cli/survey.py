@@ -9,6 +9,7 @@ from pytest_perfparity.engine.case_collector import CaseCollector
 from pytest_perfparity.engine.options import UpdateOptions
 from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.settings import Settings
+from pytest_perfparity.suites.collection_errors import summarize_errors
 from pytest_perfparity.suites.recipes.builders import needs_no_argument
 from pytest_perfparity.suites.recipes.discovery import Discovery
 from pytest_perfparity.suites.recipes.settings import DEFAULT_MATCH, RecipeSettings
@@ -32,11 +33,9 @@ def survey_modules(settings: Settings, match: str | None) -> Survey:
     """Import the modules of the settings' one suite. Without a `match`, guess one."""
     [suite] = settings.suites
     assert isinstance(suite, RecipeSettings)
-    project = Project(
-        settings, UpdateOptions(), where_to_stub="in a hook, and pass it with --setup"
-    )
-    open_project(project)
+    project = Project(settings, UpdateOptions())
     try:
+        _open(project)
         if match is None:
             match = _guess_match(_survey(suite, project, "*").recipes)
         survey = _survey(suite, project, match)
@@ -59,12 +58,26 @@ def survey_modules(settings: Settings, match: str | None) -> Survey:
     return survey
 
 
+def _open(project: Project) -> None:
+    try:
+        open_project(project)
+    except UserError as error:
+        raise _as_one_error(project, [str(error)]) from None
+
+
+def _as_one_error(project: Project, errors: list[str]) -> UserError:
+    where_to_stub = "in a function, and pass that with --setup=MODULE:FUNCTION"
+    if project.settings.setup:
+        where_to_stub = f"in {project.settings.setup}"
+    return UserError("\n".join(summarize_errors(project, errors, where_to_stub=where_to_stub)))
+
+
 def _survey(suite: RecipeSettings, project: Project, match: str) -> Survey:
     found = CaseCollector(suite.common)
     discovery = Discovery(suite, match, project, found)
     builders = discovery.find_builders()
     if found.errors:
-        raise UserError(found.errors[0])
+        raise _as_one_error(project, found.errors)
 
     recipes = [builder.name for builder in builders if needs_no_argument(builder.build)]
     need_arguments = [builder.name for builder in builders if builder.name not in recipes]

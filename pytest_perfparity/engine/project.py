@@ -17,6 +17,7 @@ from pytest_perfparity.core.environment import raw_environment, restore_environm
 from pytest_perfparity.core.errors import UserError, format_exception, user_frames
 from pytest_perfparity.core.secrets import Secrets
 from pytest_perfparity.core.wording import did_you_mean
+from pytest_perfparity.engine.failures import Failure, missing_module_of
 from pytest_perfparity.engine.isolation.isolator import Effects, Isolator
 from pytest_perfparity.engine.isolation.user_modules import UserModules
 from pytest_perfparity.engine.options import UpdateOptions
@@ -55,9 +56,7 @@ class Project:
         *,
         legacy_revision: LegacyRevision | None = None,
         confirmer: Confirmer | None = None,
-        where_to_stub: str = "in `setup`",
     ) -> None:
-        """`where_to_stub` ends the advice that follows a failed import."""
         self.settings = settings
         self.options = options
         self.legacy_revision = legacy_revision
@@ -65,7 +64,8 @@ class Project:
         self.isolator = Isolator(UserModules(settings.user_modules()))
         self.root = settings.root
         self.secrets = Secrets(settings.redact)
-        self._where_to_stub = where_to_stub
+        #: Each failure that `record_failure` was given.
+        self.failures: list[Failure] = []
         self._hooks: dict[str, Callable[..., Any]] = {}
         self._entered: set[str] = set()
         self._cleanups = ExitStack()
@@ -209,10 +209,10 @@ class Project:
         except (KeyboardInterrupt, UserError):
             raise
         except BaseException as error:
-            raise UserError(self.format_failure(action, error)) from None
+            raise UserError(self.record_failure(action, error)) from None
 
-    def format_failure(self, action: str, error: BaseException) -> str:
-        """Return one line that says where the user's code failed, during what, and why."""
+    def record_failure(self, action: str, error: BaseException) -> str:
+        """Remember that the user's code failed. Return a line that says where, in what, and why."""
         if isinstance(error, UserError):
             return str(error)
         message = f"{action} failed: {format_exception(error)}"
@@ -220,8 +220,10 @@ class Project:
         if place:
             message = f"{place}: {message}"
         if isinstance(error, ModuleNotFoundError):
-            message += f"; install it, or stub it with stub_modules {self._where_to_stub}"
-        return self.secrets.scrub(message)
+            message += "; install it, or stub it with stub_modules in `setup`"
+        message = self.secrets.scrub(message)
+        self.failures.append(Failure(message, place, missing_module_of(error)))
+        return message
 
     def _place_of(self, error: BaseException) -> str | None:
         if isinstance(error, SyntaxError) and error.filename:

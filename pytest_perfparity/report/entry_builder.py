@@ -20,12 +20,14 @@ from pytest_perfparity.report.entries import ChangeLine, DetailLimits, Entry
 from pytest_perfparity.report.model import Report
 from pytest_perfparity.report.populations import CasePopulations
 from pytest_perfparity.report.printed import printed_by
+from pytest_perfparity.report.similar_errors import ErrorVariant
 from pytest_perfparity.report.values import format_difference
 
 _MAX_CHECK_NAMES = 3
 _MAX_REMOVED_NAMES = 10
 _BRIEF_TRACE_FRAMES = 2
 _BRIEF_RECIPE_CHANGES = 10
+_BRIEF_SIMILAR_ERRORS = 10
 
 
 class EntryBuilder:
@@ -63,7 +65,7 @@ class EntryBuilder:
         return Entry(title, suite=cause.suite, cases=cases, case_summary=summary)
 
     def for_results(self, results: list[Result]) -> Entry:
-        """Return the entry for results of one suite that have the same message."""
+        """Return one entry for results of one suite. It shows the first one's message."""
         first = results[0]
         cases = list(dict.fromkeys(result.case for result in results))
         checks = dict.fromkeys(result.check for result in results)
@@ -81,11 +83,45 @@ class EntryBuilder:
             suite=first.suite,
             check=comma_list(checks, _MAX_CHECK_NAMES),
             cases=cases,
-            case_summary=self._populations.ran(first.suite, first.check).summarize(cases),
+            case_summary=self._summarize(results),
             details=tuple(details),
             trend=first.trend if len(cases) == 1 else None,
             printed=printed_by(results, self._limits),
         )
+
+    def for_errors(self, variants: list[ErrorVariant]) -> Entry:
+        """Return one entry with the first message whole, and a line for each that is like it."""
+        first, *others = variants
+        results = []
+        for variant in variants:
+            results += variant.results
+        entry = self.for_results(results)
+        if not others:
+            return entry
+
+        details = list(entry.details)
+        shown = others[: self._limits.when_brief(_BRIEF_SIMILAR_ERRORS)]
+        for variant in shown:
+            details.append(self._similar_error_line(variant, first.results[0].trace))
+        if len(shown) < len(others):
+            details.append(f"and {len(others) - len(shown):,} more")
+        # Another case's output would not go with the message that is shown.
+        printed = printed_by(first.results, self._limits)
+        return replace(entry, details=tuple(details), printed=printed)
+
+    def _similar_error_line(self, variant: ErrorVariant, first_trace: tuple[str, ...]) -> str:
+        line = f"likewise {comma_list(variant.names)}"
+        cases = self._summarize(variant.results)
+        if cases not in variant.names:
+            line += f" in {cases}"
+        trace = variant.results[0].trace
+        if trace and trace[-1:] != first_trace[-1:]:
+            line += f", at {trace[-1]}"
+        return line
+
+    def _summarize(self, results: list[Result]) -> str:
+        cases = list(dict.fromkeys(result.case for result in results))
+        return self._populations.ran(results[0].suite, results[0].check).summarize(cases)
 
     def for_waiver(self, waiver: WaiverPlan, uses: list[tuple[Result, Waived]]) -> Entry:
         """Return the entry for a waiver, given each result in which it covered something."""

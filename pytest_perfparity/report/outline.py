@@ -10,6 +10,7 @@ from pytest_perfparity.report.entries import DetailLimits, Entry, Section
 from pytest_perfparity.report.entry_builder import EntryBuilder
 from pytest_perfparity.report.model import Report
 from pytest_perfparity.report.notes import collect_notes
+from pytest_perfparity.report.similar_errors import group_similar_errors
 
 
 class ReportOutline:
@@ -27,7 +28,7 @@ class ReportOutline:
         mismatches_title = "Other mismatches" if self._causes else "Mismatches"
         sections = [
             self._problem_section(),
-            self._message_section("Errors", Status.ERROR),
+            self._error_section(),
             self._cause_section("Mismatches by cause", Status.MISMATCHED, self._causes),
             self._message_section(mismatches_title, Status.MISMATCHED),
             self.golden_section(),
@@ -60,18 +61,25 @@ class ReportOutline:
         entries = list(map(self._builder.for_cause, causes[: self._limits.entries]))
         return Section(title, status, entries, total=len(causes))
 
+    def _error_section(self) -> Section:
+        groups = group_similar_errors(self._report, self._group_by_message(Status.ERROR))
+        entries = list(map(self._builder.for_errors, groups[: self._limits.entries]))
+        return Section("Errors", Status.ERROR, entries, total=len(groups))
+
     def _message_section(self, title: str, status: Status) -> Section:
-        """Group the results that have this status and no differences by their message."""
+        groups = self._group_by_message(status)
+        entries = list(map(self._builder.for_results, groups[: self._limits.entries]))
+        return Section(title, status, entries, total=len(groups))
+
+    def _group_by_message(self, status: Status) -> list[list[Result]]:
+        """Group the results that have this status and no differences, the largest group first."""
         groups: dict[tuple[str, str], list[Result]] = defaultdict(list)
         for result in self._report.results:
             if result.status is not status or result.differences:
                 continue
             if result.message and not result.is_routine:
                 groups[result.suite, result.message].append(result)
-
-        largest_first = sorted(groups.values(), key=len, reverse=True)
-        entries = list(map(self._builder.for_results, largest_first[: self._limits.entries]))
-        return Section(title, status, entries, total=len(groups))
+        return sorted(groups.values(), key=len, reverse=True)
 
     def _waiver_section(self) -> Section:
         uses: dict[tuple[str, int], list[tuple[Result, Waived]]] = defaultdict(list)

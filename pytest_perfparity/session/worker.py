@@ -19,6 +19,7 @@ from pytest_perfparity.session.nodes import MARKER, CheckItem, SettingsNode
 from pytest_perfparity.session.selection import Deselections, inherited_deselections
 from pytest_perfparity.session.transport import CollectionResult
 from pytest_perfparity.snapshot.stubs import stubbed_modules
+from pytest_perfparity.suites.collection_errors import BRIEF_LIMIT, summarize_errors
 from pytest_perfparity.suites.registry import find_suites, open_project
 
 _LONGEST_OUTPUT = 4000
@@ -110,20 +111,29 @@ class WorkerPlugin:
             open_project(self._project)
             suites = find_suites(self._project, self._project.settings.suites)
         except UserError as error:
-            return self._failed_collection([str(error)])
+            return self._failed_collection([str(error)], case_names=set())
 
         errors = []
         problems = []
+        case_names: set[str] = set()
         for suite in suites.values():
+            case_names.update(suite.cases)
             errors.extend(suite.collection_errors())
             problems.extend(suite.found.problems)
         if errors:
-            return self._failed_collection(errors)
+            return self._failed_collection(errors, case_names)
         plans = [suite.plan() for suite in suites.values()]
         return _Collected(CollectionResult(plans, problems), suites)
 
-    def _failed_collection(self, errors: list[str]) -> _Collected:
-        messages = [self._project.secrets.scrub(error) for error in dict.fromkeys(errors)]
+    def _failed_collection(self, errors: list[str], case_names: set[str]) -> _Collected:
+        setup = self._project.settings.setup
+        messages = summarize_errors(
+            self._project,
+            errors,
+            where_to_stub=f"in {setup}" if setup else "in a `setup` hook",
+            case_names=case_names,
+            limit=None if self._config.get_verbosity() >= 2 else BRIEF_LIMIT,
+        )
         problems = [Problem(ProblemKind.COLLECTION, message) for message in messages]
         return _Collected(CollectionResult(problems=problems), errors=messages)
 

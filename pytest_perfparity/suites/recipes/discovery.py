@@ -145,7 +145,7 @@ class Discovery:
 
     def _handle_failed_import(self, module: str, path: Path | None, error: BaseException) -> None:
         if skip_reason(error, self._settings.common.skip, case=None) is None:
-            self._found.errors.append(self._project.format_failure(f"importing {module}", error))
+            self._found.errors.append(self._project.record_failure(f"importing {module}", error))
             return
         self._found.unimported.append(module)
         path = path or find_module_path(module)
