@@ -1,6 +1,6 @@
 """What the gate asks of a training framework. To support one, subclass `Framework`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,6 +20,7 @@ from pytest_perfparity.training.job import Job, Unknown
 from pytest_perfparity.training.rules.batch import check_batch
 from pytest_perfparity.training.rules.findings import Finding, Findings
 from pytest_perfparity.training.rules.layout import UNIVERSAL_CHECKS, check_layout
+from pytest_perfparity.training.rules.memory import check_memory
 from pytest_perfparity.training.rules.names import check_claims, claims_in, facts_of
 
 
@@ -83,6 +84,8 @@ class Framework:
     options: ClassVar[tuple[str, ...]] = ()
     #: The default of the suite's `match`.
     builder_names: ClassVar[str] = "*_config"
+    #: Builders in several modules may have one name. Their cases are then `MODULE/NAME`.
+    builders_share_names: ClassVar[bool] = False
 
     def __init__(self, suite: SuiteContext) -> None:
         self.suite = suite
@@ -111,6 +114,10 @@ class Framework:
 
     # Recipes that are builders
 
+    def is_builder(self, function: Callable[..., Any]) -> bool:
+        """Return False for a public function of the suite's modules that is only a helper."""
+        return True
+
     def set_up(self) -> AbstractContextManager[object]:
         """Make builders work on a machine with no GPU and no network, until the run ends."""
         return nullcontext()
@@ -137,6 +144,9 @@ class Framework:
 
     def name_matches_config(self, recipe: Recipe) -> Findings:
         return check_claims(claims_in(recipe.name), facts_of(recipe.job))
+
+    def fits_memory(self, recipe: Recipe) -> Findings:
+        return check_memory(recipe.job)
 
 
 def duplicate_findings(duplicates: Iterable[Duplicate]) -> Iterator[Finding]:

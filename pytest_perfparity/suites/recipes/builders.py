@@ -18,6 +18,8 @@ class Builder:
     build: Callable[..., Any]
     file: str
     line: int
+    #: The module in which discovery found it. A builder that a hook lists has none.
+    module: str = ""
 
     @property
     def place(self) -> str:

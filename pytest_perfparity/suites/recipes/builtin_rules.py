@@ -7,9 +7,8 @@ from pytest_perfparity.engine.verdict import Verdict, verdict_from
 from pytest_perfparity.frameworks.framework import Framework, Recipe
 from pytest_perfparity.training.job import Unknown
 from pytest_perfparity.training.rules.findings import Finding, Findings, Remark
-from pytest_perfparity.training.rules.memory import check_memory
 
-#: The first four are methods of `Framework`.
+#: All but `no_ignored_keys` are methods of `Framework`.
 BUILTIN_RULES = (
     "layout_fits_gpus",
     "batch_divides",
@@ -23,9 +22,7 @@ BUILTIN_RULES = (
 def findings_of(
     rule: str, framework: Framework, recipe: Recipe, ignored_keys: Iterable[Finding] | None
 ) -> Findings:
-    if rule == "fits_memory":
-        yield from check_memory(recipe.job)
-    elif rule != "no_ignored_keys":
+    if rule != "no_ignored_keys":
         method: Callable[[Recipe], Findings] = getattr(framework, rule)
         yield from method(recipe)
     elif ignored_keys is None:

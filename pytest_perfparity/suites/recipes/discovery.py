@@ -2,7 +2,9 @@
 
 import re
 import sys
+from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from types import ModuleType
@@ -11,6 +13,7 @@ from typing import Any
 from pytest_perfparity.engine.case_collector import CaseCollector
 from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.skips import skip_reason
+from pytest_perfparity.frameworks.framework import Framework
 from pytest_perfparity.snapshot.stubs import Stub
 from pytest_perfparity.suites.recipes.builders import Builder, locate_builder, needs_no_argument
 from pytest_perfparity.suites.recipes.module_source import (
@@ -31,9 +34,15 @@ class Discovery:
     """One search of a suite's `modules`. It reports its errors to the collector."""
 
     def __init__(
-        self, settings: RecipeSettings, match: str, project: Project, found: CaseCollector
+        self,
+        settings: RecipeSettings,
+        match: str,
+        project: Project,
+        found: CaseCollector,
+        framework: Framework | None = None,
     ) -> None:
         self._match = match
+        self._framework = framework
         self._settings = settings
         self._project = project
         self._found = found
@@ -48,7 +57,21 @@ class Discovery:
         for name in self._settings.modules:
             self._visit(name, path=None)
         self._report_near_misses()
-        return list(self._builders.values())
+        builders = list(self._builders.values())
+        if self._framework and self._framework.builders_share_names:
+            return self._with_unique_names(builders)
+        return builders
+
+    def _with_unique_names(self, builders: list[Builder]) -> list[Builder]:
+        """Put its module before each name that several builders have."""
+        uses = Counter(builder.name for builder in builders)
+        unique = []
+        for builder in builders:
+            if uses[builder.name] > 1:
+                builder = replace(builder, name=f"{builder.module}/{builder.name}")
+            if not self._found.is_excluded(builder.name):
+                unique.append(builder)
+        return unique
 
     def _visit(self, name: str, path: Path | None) -> None:
         if name in self._visited:
@@ -78,10 +101,12 @@ class Discovery:
                 continue
             if self._is_reexport(name, value, source):
                 continue
+            if self._framework and not self._framework.is_builder(value):
+                continue
             if not fnmatchcase(name, self._match):
-                self._keep(self._other_functions, name, value, source, label)
+                self._keep(self._other_functions, name, value, source, label, module.__name__)
             elif not self._found.is_excluded(name):
-                self._keep(self._builders, name, value, source, label)
+                self._keep(self._builders, name, value, source, label, module.__name__)
                 self._report_shadowing(name, source, label)
 
     def _keep(
@@ -91,13 +116,14 @@ class Discovery:
         function: Callable[..., Any],
         source: ModuleSource,
         file: str,
+        module: str,
     ) -> None:
         """Keep a function. The module that defines it wins over one that only imports it."""
         key = (name, id(function))
         if name in source.binding_lines:
-            kept[key] = Builder(name, function, file, source.binding_lines[name])
+            kept[key] = Builder(name, function, file, source.binding_lines[name], module)
         elif key not in kept:
-            kept[key] = locate_builder(name, function, self._project)
+            kept[key] = replace(locate_builder(name, function, self._project), module=module)
 
     def _is_reexport(self, name: str, function: object, source: ModuleSource) -> bool:
         """Return whether the function was imported from outside the suite's modules."""
@@ -157,7 +183,8 @@ class Discovery:
 
         # The cases are read from the source, so that each is skipped by name and keeps its golden.
         for name, file, line in self._builders_in_source(path):
-            self._builders[name, id(error)] = Builder(name, fail_as_the_import_did, file, line)
+            builder = Builder(name, fail_as_the_import_did, file, line, module)
+            self._builders[name, id(error)] = builder
 
     def _builders_in_source(self, path: Path) -> list[tuple[str, str, int]]:
         """Return the name, file and line of each builder in a module that cannot be imported."""

@@ -72,7 +72,7 @@ class RecipeSuite(SnapshotSuite[RecipeSettings]):
         sources: dict[str, Builder | FileCase] = {}
         with found.catching_errors():
             match = settings.match or framework.builder_names
-            for builder in Discovery(settings, match, project, found).find_builders():
+            for builder in Discovery(settings, match, project, found, framework).find_builders():
                 _add_builder(builder, sources, found)
             if settings.builders:
                 for builder in call_builders_hook(settings.builders, project):
@@ -187,7 +187,7 @@ def _add_builder(
     if isinstance(known, Builder) and known.build == builder.build:
         return  # The `builders` hook may list a function that `modules` found too.
     sources[builder.name] = builder
-    fields = found.parse_name(builder.name, builder.place)
+    fields = found.parse_name(builder.name.removeprefix(f"{builder.module}/"), builder.place)
     found.add(builder.name, fields, builder.file, builder.line)
 
 
