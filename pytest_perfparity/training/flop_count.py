@@ -33,7 +33,7 @@ def count_terms(
     If `architecture` is given, it is counted instead of the workload's model.
     """
     if architecture is None:
-        architecture = architecture_of(workload.model)
+        architecture = workload.architecture or architecture_of(workload.model)
     counter = FlopCounter(workload, convention)
     hidden = architecture.hidden_size
     vocab = architecture.vocab_size
@@ -63,7 +63,7 @@ def count_terms(
 def count_with_size(workload: Workload, convention: Convention, key: str, size: int) -> int | None:
     """Count the FLOPs with one size of the model changed. Return None if that is not possible."""
     try:
-        resized = replace(workload, model=with_size(workload.model, key, size))
+        resized = replace(workload, model=with_size(workload.model, key, size), architecture=None)
         return count_flops(resized, convention)
     except (UserError, Uncountable):
         return None

@@ -52,7 +52,8 @@ _SWITCH_WORDING = {
 
 def common_mistakes(workload: Workload, convention: Convention) -> Iterator[Guess]:
     """Yield a guess for each mistake. One that does not affect this workload has the true count."""
-    yield from _wrong_sizes(workload, convention)
+    if "model" not in workload.unknown:
+        yield from _wrong_sizes(workload, convention)
     yield from _wrong_blocks(workload, convention)
     yield from _wrong_workloads(workload, convention)
     yield from _wrong_switches(workload, convention)
@@ -89,7 +90,7 @@ def _wrong_sizes(workload: Workload, convention: Convention) -> Iterator[Guess]:
 
 
 def _wrong_blocks(workload: Workload, convention: Convention) -> Iterator[Guess]:
-    architecture = architecture_of(workload.model)
+    architecture = workload.architecture or architecture_of(workload.model)
 
     def count_with_fields(*block_types: type, **fields: Any) -> int:
         """Count the FLOPs with these fields set in every block of these types."""

@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pytest_perfparity.core.files.table import Table, is_count, is_text
+
+if TYPE_CHECKING:
+    from pytest_perfparity.training.architecture import Architecture
 
 #: The keys that `read_workload` reads.
 WORKLOAD_KEYS = (
@@ -93,6 +96,10 @@ class Workload:
     precision: str | None = None
     #: Anything else that the user's hooks need.
     extra: dict[str, Any] = field(default_factory=dict)
+    #: If it is given, the reference counts it instead of `model`.
+    architecture: "Architecture | None" = None
+    #: The reason for each value that is only a placeholder, because a recipe's job lacks it.
+    unknown: Mapping[str, str] = field(default_factory=dict)
 
     def documents(self) -> dict[int, int]:
         """Return how many documents of each length the batch holds."""

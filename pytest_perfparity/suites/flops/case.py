@@ -4,6 +4,8 @@ import copy
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
+import pytest
+
 from pytest_perfparity.core.case_names import Fields
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.wording import did_you_mean
@@ -21,6 +23,9 @@ class FlopCase:
 
     The laws call a hook again with a changed workload, such as another `layout` or a larger
     `model`. They do not change `config`.
+
+    Without `describe` the workload is the recipe's job. Reading a value that the job does not know
+    skips the check.
     """
 
     #: The name of the case, such as "llama3_8b/packed".
@@ -89,6 +94,9 @@ class FlopCase:
             raise AttributeError(f"a flops case has no {key!r}; {hint}")
         if self._workload is None:
             raise UserError(
-                f"case.{key} is known only once a `describe` hook has returned it; read case.config"
+                f"case.{key} is known only once a `describe` hook has returned it, or from a "
+                "recipes suite that has a job; read case.config"
             )
+        if key in self._workload.unknown:
+            pytest.skip(self._workload.unknown[key])
         return copy.deepcopy(getattr(self._workload, key))

@@ -24,7 +24,7 @@ def _is_packed(workload: Workload) -> bool:
 
 
 def _uses_lora(workload: Workload) -> bool:
-    return workload.lora is not None
+    return workload.lora is not None or "lora" in workload.unknown
 
 
 @dataclass(frozen=True)
@@ -34,17 +34,25 @@ class WorkloadCheck:
     name: str
     run: Callable[[FlopContext], Verdict]
     applies: Callable[[Workload], bool] = _every_workload
+    #: What it needs of a recipe's job, besides the batch. It is skipped if one is unknown.
+    needs: tuple[str, ...] = ()
+
+    def why_unknown(self, workload: Workload) -> str | None:
+        for key in (*self.needs, "batch", "seq_len"):
+            if key in workload.unknown:
+                return workload.unknown[key]
+        return None
 
 
 #: It runs if the suite has a `convention`.
-REFERENCE = WorkloadCheck("reference", check_reference)
+REFERENCE = WorkloadCheck("reference", check_reference, needs=("architecture", "lora", "tp"))
 #: It needs no setting.
 ACCOUNTING = WorkloadCheck("accounting", check_accounting, applies=_is_timed)
 #: Each runs if the suite's `laws` name it.
 LAWS = (
-    WorkloadCheck("layout", laws.check_layout),
+    WorkloadCheck("layout", laws.check_layout, needs=("architecture", "layout")),
     WorkloadCheck("packing", laws.check_packing, applies=_is_packed),
-    WorkloadCheck("sensitivity", laws.check_sensitivity),
-    WorkloadCheck("lora", laws.check_lora, applies=_uses_lora),
+    WorkloadCheck("sensitivity", laws.check_sensitivity, needs=("model", "lora")),
+    WorkloadCheck("lora", laws.check_lora, applies=_uses_lora, needs=("lora",)),
 )
 LAW_NAMES = tuple(law.name for law in LAWS)

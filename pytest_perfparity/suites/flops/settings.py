@@ -41,6 +41,8 @@ class FlopSettings(SuiteSettings):
     configs: tuple[str, ...]
     from_recipes: str | None
     describe: str | None
+    #: The workloads are the jobs of the `from_recipes` suite.
+    reads_jobs: bool
     new: str
     legacy: str | None
     convention: Convention | None
@@ -53,13 +55,16 @@ class FlopSettings(SuiteSettings):
         _validate_source(table)
         table.require("new", 'new = "hooks:new_flops"')
         laws = _read_laws(table)
-        _validate_dependent_keys(table, laws)
+        recipes = _read_from_recipes(table, context)
+        reads_jobs = recipes is not None and recipes.has_job and "describe" not in table
+        _validate_dependent_keys(table, laws, reads_jobs)
         return cls(
             name=name,
             common=read_common(table, [LEGACY_CHECK, REFERENCE.name, ACCOUNTING.name, *LAW_NAMES]),
             configs=table.one_or_more("configs"),
-            from_recipes=_read_from_recipes(table, context),
+            from_recipes=recipes.name if recipes else None,
             describe=read_hook(table, "describe"),
+            reads_jobs=reads_jobs,
             new=read_hook(table, "new") or "",
             legacy=read_hook(table, "legacy"),
             convention=read_convention(table, CONVENTIONS),
@@ -97,20 +102,25 @@ def _read_laws(table: Table) -> tuple[str, ...]:
     return laws
 
 
-def _validate_dependent_keys(table: Table, laws: tuple[str, ...]) -> None:
+def _validate_dependent_keys(table: Table, laws: tuple[str, ...], reads_jobs: bool) -> None:
     needs_workloads = "convention" in table or len(laws) > 0
-    if needs_workloads and "from_recipes" in table and "describe" not in table:
-        cause = "is missing; `convention` and `laws` need it to know each recipe's model"
+    if needs_workloads and "from_recipes" in table and "describe" not in table and not reads_jobs:
+        cause = (
+            "is missing; `convention` and `laws` need it to know each recipe's model, "
+            "unless the recipes suite has a `framework` or a `job` table"
+        )
         raise table.error("describe", cause)
     if "reference_tolerance" in table and "convention" not in table:
         cause = 'has no effect without a `convention`, such as "megatron-lm"'
         raise table.error("reference_tolerance", cause)
 
 
-def _read_from_recipes(table: Table, context: ReadContext) -> str | None:
+def _read_from_recipes(table: Table, context: ReadContext) -> RecipeSettings | None:
     name = table.text("from_recipes", None)
-    known = [suite.name for suite in context.earlier if isinstance(suite, RecipeSettings)]
-    if name is None or name in known:
-        return name
+    if name is None:
+        return None
+    known = {suite.name: suite for suite in context.earlier if isinstance(suite, RecipeSettings)}
+    if name in known:
+        return known[name]
     hint = did_you_mean(name, known) if known else "define one"
     raise table.error("from_recipes", f"no recipes suite is called {name!r}; {hint}")

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Self
 
+from pytest_perfparity.core.file_cases import last_part
 from pytest_perfparity.core.files.table import Table
 from pytest_perfparity.core.results import Status
 from pytest_perfparity.engine.case_collector import CaseCollector
@@ -17,6 +18,7 @@ from pytest_perfparity.suites.flops.calculator import Calculator, FlopContext, O
 from pytest_perfparity.suites.flops.case import FlopCase
 from pytest_perfparity.suites.flops.checks import ACCOUNTING, LAWS, REFERENCE, WorkloadCheck
 from pytest_perfparity.suites.flops.configs import read_config
+from pytest_perfparity.suites.flops.job_workload import workload_of_job
 from pytest_perfparity.suites.flops.settings import FlopSettings
 from pytest_perfparity.suites.recipes.suite import RecipeSuite
 from pytest_perfparity.training.hf_config import Uncountable
@@ -39,7 +41,7 @@ class FlopSuite(SnapshotSuite[FlopSettings]):
     ) -> None:
         super().__init__(settings, project, found)
         self._recipes = recipes
-        # With `from_recipes` it starts empty, and fills as the `describe` hook is called.
+        # With `from_recipes` it starts empty, and fills as the recipes are described.
         self._workloads = dict(workloads)
         self._undescribable: set[str] = set()
         self._unbuildable: set[str] = set()
@@ -83,7 +85,8 @@ class FlopSuite(SnapshotSuite[FlopSettings]):
         checks = self.snapshot_checks(self.settings.legacy)
         if self.settings.convention:
             checks.append(self._as_check(REFERENCE, is_configured=True))
-        checks.append(self._as_check(ACCOUNTING, is_configured=False))
+        if not self.settings.reads_jobs:  # A job has no step time.
+            checks.append(self._as_check(ACCOUNTING, is_configured=False))
         for law in LAWS:
             if law.name in self.settings.laws:
                 checks.append(self._as_check(law, is_configured=True))
@@ -119,7 +122,7 @@ class FlopSuite(SnapshotSuite[FlopSettings]):
             check.name,
             partial(self._run_workload_check, check),
             applies=applies,
-            builds_to_apply=self.settings.describe is not None,
+            builds_to_apply=self.settings.describe is not None or self.settings.reads_jobs,
             is_configured=is_configured,
         )
 
@@ -127,6 +130,9 @@ class FlopSuite(SnapshotSuite[FlopSettings]):
         self.prepare(case)
         workload = self._workload(case)
         assert workload is not None, "the settings allow these checks only with known workloads"
+        why_unknown = check.why_unknown(workload)
+        if why_unknown:
+            return Verdict(Status.SKIPPED, why_unknown)
         context = FlopContext(
             calculator=self._calculator(self.settings.new, case),
             workload=workload,
@@ -149,9 +155,13 @@ class FlopSuite(SnapshotSuite[FlopSettings]):
         return FlopCase(name, self.cases[name].fields, workload, build)
 
     def _workload(self, case: str) -> Workload | None:
-        """Return the case's workload, or None for a recipe in a suite without `describe`."""
-        if case not in self._workloads and self.settings.describe:
+        """Return the case's workload, or None for a recipe with neither `describe` nor a job."""
+        if case in self._workloads:
+            return self._workloads[case]
+        if self.settings.describe:
             self._workloads[case] = self._call_describe_hook(self.settings.describe, case)
+        elif self._recipes and self.settings.reads_jobs:
+            self._workloads[case] = workload_of_job(self._recipes.recipe(case).job)
         return self._workloads.get(case)
 
     def _call_describe_hook(self, hook: str, case: str) -> Workload:
@@ -179,7 +189,9 @@ def _add_recipe_cases(recipes: RecipeSuite, found: CaseCollector) -> None:
     found.errors.extend(recipes.found.errors)
     for name, recipe in recipes.cases.items():
         if not found.is_excluded(name):
-            fields = recipe.fields | found.parse_name(name, recipe.place)
+            # As in the recipes suite, the folders of a file are not part of the pattern.
+            own_name = last_part(name) if recipes.settings.files else name
+            fields = recipe.fields | found.parse_name(own_name, recipe.place)
             found.add(name, fields, recipe.file, recipe.line)
 
 

@@ -31,7 +31,8 @@ _UPPER_BOUND_KEYS = {
 def check_sensitivity(context: FlopContext) -> Verdict:
     """Change each size that changes the reference count, and expect the hook's count to change."""
     convention = context.settings.convention or CONVENTIONS[_DEFAULT_CONVENTION]
-    workload = replace(context.workload, layout=Layout())
+    # The sizes vary in `model`, so the unchanged count must come from there too.
+    workload = replace(context.workload, layout=Layout(), architecture=None)
     reference = count_flops(workload, convention)
     original_flops = flops_of_variant(context, workload, "on one GPU")
 
