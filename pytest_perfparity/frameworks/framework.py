@@ -60,6 +60,8 @@ class Launched:
     config: Any
     #: The keys that it sets to no effect, or None if that cannot be known.
     ignored_keys: tuple[Finding, ...] | None = None
+    #: Why the job would not start. The rules then read `config`, and other checks get this error.
+    refusal: Exception | None = None
 
 
 @dataclass(frozen=True)

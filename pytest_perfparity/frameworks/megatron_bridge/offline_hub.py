@@ -27,8 +27,7 @@ def offline_hub(folder: Path | None) -> Iterator[None]:
         for name in _HUB_CLIENTS:
             if find_spec(name.partition(".")[0]):
                 client = importlib.import_module(name)
-                functions = {"hf_hub_download": hub.download, "try_to_load_from_cache": hub.look_up}
-                patches.enter_context(mock.patch.multiple(client, **functions))
+                patches.enter_context(mock.patch.multiple(client, hf_hub_download=hub.download, try_to_load_from_cache=hub.look_up))
         yield
 
 
@@ -49,7 +48,7 @@ class _Hub:
     def download(
         self, repo_id: str, filename: str, *, subfolder: str | None = None, **_: Any
     ) -> str:
-        filename = os.path.join(subfolder or "", filename)
+        filename = Path(subfolder or "", filename).as_posix()
         file = self.look_up(repo_id, filename)
         if file is not None:
             return file

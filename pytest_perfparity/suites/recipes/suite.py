@@ -1,12 +1,13 @@
 """A recipes suite: its cases, its checks, and how each side of a case is built."""
 
+from pytest_perfparity.snapshot.capture import Snapshot
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
 
 from pytest_perfparity.core.file_cases import last_part
-from pytest_perfparity.core.results import Difference
+from pytest_perfparity.core.results import Difference, Status
 from pytest_perfparity.engine.case_collector import CaseCollector
 from pytest_perfparity.engine.project import Project
 from pytest_perfparity.engine.snapshot_suite import SnapshotSuite
@@ -50,6 +51,7 @@ class RecipeSuite(SnapshotSuite[RecipeSettings]):
         self._latest_file: dict[str, LoadedFile] = {}
         self._latest_recipe: dict[str, Recipe] = {}
         self._ignored_by_builder: dict[str, tuple[Finding, ...] | None] = {}
+        self._refusals: dict[str, Exception | None] = {}
         for name, source in sources.items():
             if isinstance(source, Builder):
                 project.isolator.watch_builder(source.build, name)
@@ -96,6 +98,8 @@ class RecipeSuite(SnapshotSuite[RecipeSettings]):
 
     def list_checks(self) -> list[Check]:
         checks = self.snapshot_checks(self.settings.legacy)
+        if self.settings.finalize and not checks:  # No other check would report a refusal.
+            checks.append(Check("finalize", self._check_finalize))
         for rule in self.settings.builtin_rules:
             checks.append(Check(f"rule.{rule}", partial(self._check_builtin_rule, rule)))
         for name, hook in self.settings.rules.items():
@@ -113,13 +117,24 @@ class RecipeSuite(SnapshotSuite[RecipeSettings]):
             return config
         launched = self._framework.launch(config, self._jobs.planned(case))
         self._ignored_by_builder[case] = launched.ignored_keys
+        self._refusals[case] = launched.refusal
         return launched.config
+
+    def new_snapshot(self, case: str) -> Snapshot:
+        snapshot = super().new_snapshot(case)
+        refusal = self._refusals.get(case)
+        if refusal:
+            raise refusal
+        return snapshot
 
     def legacy_value(self, hook: str, case: str) -> Any:
         config = self.project.hook(hook)(self._hook_case(case))
         if config is None or isinstance(self._sources[case], FileCase):
             return config
-        return self._framework.launch(config, self._jobs.planned(case)).config
+        launched = self._framework.launch(config, self._jobs.planned(case))
+        if launched.refusal:
+            raise launched.refusal
+        return launched.config
 
     def _call_source(self, case: str, *args: Any, **kwargs: Any) -> Any:
         source = self._sources[case]
@@ -146,10 +161,15 @@ class RecipeSuite(SnapshotSuite[RecipeSettings]):
     def recipe(self, case: str) -> Recipe:
         """Return the case with its job."""
         if case not in self._latest_recipe:
-            self._latest_recipe = {case: self._jobs.recipe(case, self.new_snapshot(case).tree)}
+            tree = self.new_build(case).snapshot().tree
+            self._latest_recipe = {case: self._jobs.recipe(case, tree)}
         return self._latest_recipe[case]
 
     # Checking
+
+    def _check_finalize(self, case: str) -> Verdict:
+        self.new_snapshot(case)
+        return Verdict(Status.PASSED)
 
     def _check_rule(self, hook: str, case: str) -> Verdict:
         rule = self.project.hook(hook)
