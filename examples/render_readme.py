@@ -13,9 +13,8 @@ CHANGE_A_DEFAULT = {"file": "minitrain/config.py", "old": "128 * 2**20", "new": 
 GATE = (sys.executable, "-m", "pytest", "--perfparity-only")
 GIT_IDENTITY = ("-c", "user.name=example", "-c", "user.email=example@example.invalid")
 
-# Consecutive rows of the summary table that have a count under "passed" and none under
-# "mismatched".
-PASSING_ROWS = re.compile(r"(^\w+ +\S+ +\d+ +·.*\n)+", re.MULTILINE)
+# Consecutive rows of the summary table that have no count under "mismatched".
+PASSING_ROWS = re.compile(r"(^\w+ +\S+ +[\d·]+ +·.*\n)+", re.MULTILINE)
 # Everything from the list of waivers up to the closing advice.
 WAIVED_AND_SKIPPED = re.compile(r"^Waived.*?(?=^If the)", re.MULTILINE | re.DOTALL)
 
