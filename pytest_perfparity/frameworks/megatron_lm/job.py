@@ -1,0 +1,120 @@
+"""Derives the job from the flags of one run."""
+
+from pytest_perfparity.frameworks.config import Config
+from pytest_perfparity.frameworks.job_draft import JobDraft
+from pytest_perfparity.frameworks.megatron_core import job as core
+from pytest_perfparity.frameworks.megatron_lm.arguments import LAUNCHER_ARGS, TP, Arguments
+from pytest_perfparity.frameworks.megatron_lm.batch import read_batch
+from pytest_perfparity.frameworks.megatron_lm.convention import MEGATRON_LM_CONVENTION
+from pytest_perfparity.frameworks.megatron_lm.core_config import CoreConfig
+from pytest_perfparity.frameworks.megatron_lm.model import read_model
+from pytest_perfparity.frameworks.megatron_lm.stages import virtual_size
+from pytest_perfparity.training.job import PARALLEL_SIZES, Sharding, Unknown
+
+_FROM_FLAGS = (
+    *PARALLEL_SIZES,
+    "etp",
+    "precision",
+    "sharding",
+    "recompute",
+    "batch",
+    "micro_batch",
+    "seq_len",
+    "model",
+)
+#: The narrowest format comes first.
+_PRECISIONS = {"--fp4-format": "fp4", "--fp8-format": "fp8", "--bf16": "bf16", "--fp16": "fp16"}
+_FSDP_SHARDING = {
+    "no_shard": Sharding.NONE,
+    "optim": Sharding.OPTIMIZER,
+    "optim_grads_params": Sharding.FULL,
+}
+
+
+def read_job(recipe: Config, run: str, job: JobDraft) -> None:
+    job.set("convention", MEGATRON_LM_CONVENTION)
+    with job.attempt("gpus"):
+        _read_gpus(recipe.section(LAUNCHER_ARGS), job)
+    with job.attempt(*_FROM_FLAGS):
+        _read_flags(Arguments(recipe, run), job)
+
+
+def _read_flags(arguments: Arguments, job: JobDraft) -> None:
+    config = CoreConfig(arguments)
+    job.read("seq_len", config, "seq_length")
+    read_model(arguments, config, job)
+    core.read_parallelism(config, job)
+    with job.attempt("vpp", "stage_layers"):
+        virtual_size(arguments)
+    with job.attempt(*PARALLEL_SIZES, "etp", "stage_layers"):
+        if arguments.uses_checkpoint_args and arguments.is_on("--use-mp-args-from-checkpoint-args"):
+            raise Unknown("--use-mp-args-from-checkpoint-args takes the layout from the checkpoint")
+
+    read_batch(arguments, job)
+    with job.attempt("precision"):
+        _read_precision(arguments, job)
+    with job.attempt("sharding"):
+        _read_sharding(arguments, job)
+    with job.attempt("shard_size"):
+        _read_shard_size(arguments, job)
+
+
+def _read_gpus(launcher: Config, job: JobDraft) -> None:
+    """Without a launcher, the GPUs are left to the `job` table and the name."""
+    if not launcher.has("--nproc-per-node"):
+        return
+    try:
+        gpus = launcher.integer("--nproc-per-node", 1) * launcher.integer("--nnodes", 1)
+    except Unknown as reason:
+        raise Unknown(f"{reason}; give `gpus` in the suite's `job` table") from None
+    job.set("gpus", gpus, launcher.path_of("--nproc-per-node"))
+
+
+def _read_precision(arguments: Arguments, job: JobDraft) -> None:
+    for flag, precision in _PRECISIONS.items():
+        is_on = arguments.is_on if flag.endswith("-format") else arguments.switch
+        if is_on(flag):
+            job.set("precision", precision, arguments.path_of(flag))
+            return
+    job.set("precision", "fp32", arguments.path_of("--bf16"))
+
+
+def _read_sharding(arguments: Arguments, job: JobDraft) -> None:
+    _refuse_weight_shards(arguments)
+    if arguments.switch("--use-torch-fsdp2"):
+        job.set("sharding", Sharding.FULL, arguments.path_of("--use-torch-fsdp2"))
+    elif arguments.switch("--use-megatron-fsdp") or arguments.switch("--use-custom-fsdp"):
+        flag = "--data-parallel-sharding-strategy"
+        strategy = arguments.choice(flag)
+        if strategy not in _FSDP_SHARDING:
+            raise Unknown(f"{flag} {strategy} is none of the three kinds of sharding")
+        job.set("sharding", _FSDP_SHARDING[strategy], arguments.path_of(flag))
+    else:
+        flag = "--use-distributed-optimizer"
+        is_sharded = arguments.switch(flag) or arguments.choice("--optimizer") == "dist_muon"
+        sharding = Sharding.OPTIMIZER if is_sharded else Sharding.NONE
+        job.set("sharding", sharding, arguments.path_of(flag))
+
+
+def _refuse_weight_shards(arguments: Arguments) -> None:
+    """With more shards than ranks, a part of the data-parallel ranks divides the weights."""
+    tp = arguments.size(TP, 1)
+    ranks_by_flag = {
+        "--tensor-parallel-num-weight-shards": tp,
+        "--expert-tensor-parallel-num-weight-shards": arguments.size(
+            "--expert-tensor-parallel-size", tp
+        ),
+    }
+    for flag, ranks in ranks_by_flag.items():
+        if arguments.size(flag, ranks) > ranks:
+            raise Unknown(f"{flag} is none of the three kinds of sharding")
+
+
+def _read_shard_size(arguments: Arguments, job: JobDraft) -> None:
+    flag = "--num-distributed-optimizer-instances"
+    instances = arguments.size(flag, 1)
+    # With this, the instances divide the optimizer's state among themselves too.
+    if instances == 1 or arguments.choice("--outer-dp-sharding-strategy") == "optim":
+        return
+    replicas = job.finish().data_parallel_size()
+    job.set("shard_size", max(replicas // instances, 1), arguments.path_of(flag))
