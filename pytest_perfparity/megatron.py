@@ -4,7 +4,7 @@ Nothing here imports Megatron.
 """
 
 from pytest_perfparity.frameworks.megatron_bridge.describe import describe
-from pytest_perfparity.frameworks.megatron_bridge.rules import (
+from pytest_perfparity.frameworks.megatron_bridge.hooks import (
     batch_divides,
     layout_fits_gpus,
     min_lr_not_above_lr,

@@ -27,7 +27,11 @@ def offline_hub(folder: Path | None) -> Iterator[None]:
         for name in _HUB_CLIENTS:
             if find_spec(name.partition(".")[0]):
                 client = importlib.import_module(name)
-                patches.enter_context(mock.patch.multiple(client, hf_hub_download=hub.download, try_to_load_from_cache=hub.look_up))
+                patches.enter_context(
+                    mock.patch.multiple(
+                        client, hf_hub_download=hub.download, try_to_load_from_cache=hub.look_up
+                    )
+                )
         yield
 
 

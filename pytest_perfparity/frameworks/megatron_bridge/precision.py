@@ -1,15 +1,76 @@
-"""Reads the precision that a name promises, and the precision that a container trains in."""
+"""Reads the precision that a name promises, and what `mixed_precision` sets at start-up."""
 
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pytest_perfparity.frameworks.megatron_bridge.container import ConfigReader
+from pytest_perfparity.frameworks.config import Config
+from pytest_perfparity.training.job import Unknown
+from pytest_perfparity.training.precision import number_format_in
 
-# The narrowest format comes first: `bf16_with_fp8_current_scaling_mixed` counts as FP8.
-_REDUCED_FORMATS = ("fp4", "fp8", "bf16", "fp16")
+SECTION = "mixed_precision"
 
-# The keys are values of `fp8_recipe`. The patterns match how recipe names and Megatron-Bridge's
-# presets spell them.
+#: The fields of `MixedPrecisionConfig` that the rules read, with their defaults.
+DEFAULTS: dict[str, Any] = {
+    "bf16": False,
+    "fp16": False,
+    "fp8": None,
+    "fp8_recipe": "tensorwise",
+    "fp8_param_gather": False,
+    "fp4": None,
+    "fp4_recipe": "nvfp4",
+    "fp4_param_gather": False,
+    "first_last_layers_bf16": False,
+    "num_layers_at_start_in_bf16": 0,
+    "num_layers_at_end_in_bf16": 0,
+    "reuse_grad_buf_for_mxfp8_param_ag": False,
+}
+
+
+def _bf16_layers(first: int, last: int) -> dict[str, Any]:
+    return {
+        "first_last_layers_bf16": True,
+        "num_layers_at_start_in_bf16": first,
+        "num_layers_at_end_in_bf16": last,
+    }
+
+
+_BF16: dict[str, Any] = {"bf16": True}
+_FP16: dict[str, Any] = {"fp16": True}
+_DELAYED = {"fp8": "hybrid", "fp8_recipe": "delayed", "fp8_param_gather": True}
+_CURRENT = {"fp8": "hybrid", "fp8_recipe": "tensorwise", "fp8_param_gather": True}
+_BLOCKWISE = {"fp8": "hybrid", "fp8_recipe": "blockwise"}
+_MXFP8 = {
+    "fp8": "e4m3",
+    "fp8_recipe": "mxfp8",
+    "fp8_param_gather": True,
+    "reuse_grad_buf_for_mxfp8_param_ag": True,
+}
+_NVFP4 = {"fp4": "e2m1", "fp4_param_gather": True}
+
+#: The presets of `training/mixed_precision.py`.
+PRESETS = {
+    "bf16_mixed": _BF16,
+    "fp16_mixed": _FP16,
+    "bf16_with_fp8_delayed_scaling_mixed": _BF16 | _DELAYED,
+    "fp16_with_fp8_delayed_scaling_mixed": _FP16 | _DELAYED,
+    "bf16_with_mxfp8_mixed": _BF16 | _MXFP8,
+    "fp16_with_mxfp8_mixed": _FP16 | _MXFP8,
+    "bf16_with_fp8_current_scaling_mixed": _BF16 | _CURRENT | _bf16_layers(1, 1),
+    "fp16_with_fp8_current_scaling_mixed": _FP16 | _CURRENT | _bf16_layers(1, 1),
+    "bf16_with_fp8_subchannel_scaling_mixed": _BF16 | _BLOCKWISE,
+    "fp16_with_fp8_subchannel_scaling_mixed": _FP16 | _BLOCKWISE,
+    "bf16_with_nvfp4_mixed": _BF16 | _NVFP4,
+    "nemotron_h_bf16_with_fp8_current_scaling_mixed": _BF16 | _CURRENT | _bf16_layers(2, 2),
+    # Despite its name, this one scales by block.
+    "nanov2_bf16_with_fp8_current_scaling_mixed": _BF16
+    | _CURRENT
+    | _BLOCKWISE
+    | _bf16_layers(2, 2),
+    "nemotron_3_super_bf16_with_nvfp4_mixed": _BF16 | _NVFP4 | _bf16_layers(0, 14),
+    "nemotron_3_ultra_bf16_with_nvfp4_mixed": _BF16 | _NVFP4 | _bf16_layers(0, 16),
+}
+
+# The keys are values of `fp8_recipe`. The patterns match how names spell them.
 _FP8_SCALING_PATTERNS = {
     "mxfp8": r"mx",
     "tensorwise": r"cs|current",
@@ -32,44 +93,54 @@ class Precision(NamedTuple):
 
 def parse_precision(name: str) -> Precision:
     """Read a name such as `fp8cs` or `bf16_with_mxfp8_mixed`."""
-    name = name.lower()
-    number_format = _narrowest_format_in(name)
+    number_format = number_format_in(name)
     if number_format == "fp8":
         for scaling, pattern in _FP8_SCALING_PATTERNS.items():
-            if re.search(pattern, name):
+            if re.search(pattern, name.lower()):
                 return Precision("fp8", scaling)
     return Precision(number_format)
 
 
-def precision_of(container: ConfigReader) -> Precision:
-    """Read `mixed_precision`: a preset's name, a config, or None to use the model's own flags."""
-    setting = container.require("mixed_precision")
-    if isinstance(setting, str):
-        preset = parse_precision(setting)
-        if preset.number_format == "fp8" and preset.scaling is None:
-            return Precision("fp8", "tensorwise")
-        return preset
-
-    if setting is None:
-        setting = container.get("model")
-    flags = ConfigReader(setting)
-    number_format = _narrowest_format_enabled(flags)
-    if number_format != "fp8":
-        return Precision(number_format)
-    scaling = flags.get("fp8_recipe")
-    # The recipe is either a string or a member of Megatron's enum.
-    return Precision("fp8", getattr(scaling, "value", scaling))
+def preset_name(config: Config) -> str | None:
+    """Return the preset that `mixed_precision` names, or None if it is a config or is unset."""
+    if isinstance(config.raw(SECTION), dict):
+        return None
+    name: str | None = config.text(SECTION)
+    if name is None:
+        return None
+    return name.replace("-", "_")
 
 
-def _narrowest_format_in(name: str) -> str | None:
-    for number_format in (*_REDUCED_FORMATS, "fp32"):
-        if number_format in name:
-            return number_format
-    return None
+def precision_fields(config: Config) -> dict[str, Any] | None:
+    """Return the fields of `mixed_precision`, or None if it is unset. May raise Unknown."""
+    name = preset_name(config)
+    if name in PRESETS:
+        return DEFAULTS | PRESETS[name]
+    if name is not None:
+        raise Unknown(f"{SECTION} names a preset that is not one of Megatron-Bridge's own")
+    if not isinstance(config.raw(SECTION), dict):
+        return None
+    section = config.section(SECTION)
+    return {key: section.get(key, default) for key, default in DEFAULTS.items()}
 
 
-def _narrowest_format_enabled(flags: ConfigReader) -> str:
-    for number_format in _REDUCED_FORMATS:
-        if flags.get(number_format):
-            return number_format
-    return "fp32"
+def precision_of(config: Config, started: Config) -> Precision:
+    """Return the precision that the job trains in. `started` is the recipe after start-up."""
+    if not config.has(SECTION):
+        raise Unknown(f"the config has no {SECTION}")
+    name = preset_name(config)
+    if name is not None and name not in PRESETS and number_format_in(name):
+        # A team can register a preset of its own, of which only the name is known.
+        named = parse_precision(name)
+        if named == Precision("fp8"):
+            return Precision("fp8", DEFAULTS["fp8_recipe"])
+        return named
+
+    if started.flag("fp4"):
+        return Precision("fp4")
+    if started.flag("fp8"):
+        return Precision("fp8", started.text("fp8_recipe"))
+    for number_format in ("bf16", "fp16"):
+        if started.flag(number_format):
+            return Precision(number_format)
+    return Precision("fp32")

@@ -1,182 +1,117 @@
-"""Rules for a `ConfigContainer`.
+"""The checks behind `layout_fits_gpus`, `batch_divides` and `name_matches_config`."""
 
-They catch configs that Megatron would reject on the cluster, and configs that it would silently run
-differently from what the recipe says.
-"""
+from dataclasses import replace
+from functools import partial
 
-from collections.abc import Iterator
-from typing import Any
+from pytest_perfparity.frameworks.framework import Recipe
+from pytest_perfparity.frameworks.megatron_bridge import precision
+from pytest_perfparity.frameworks.megatron_bridge.job import DIST_TRAIN
+from pytest_perfparity.frameworks.megatron_bridge.model_classes import WITHOUT_VPP
+from pytest_perfparity.frameworks.megatron_bridge.started_config import StartedConfig
+from pytest_perfparity.frameworks.megatron_core import layout as core
+from pytest_perfparity.frameworks.megatron_core.hybrid_pattern import read_pattern
+from pytest_perfparity.frameworks.megatron_core.stages import sets_vpp
+from pytest_perfparity.training.job import Job
+from pytest_perfparity.training.rules import batch as any_framework
+from pytest_perfparity.training.rules.findings import Finding, Findings, where_known
+from pytest_perfparity.training.rules.names import Claim, Fact, check_claims, claims_in, facts_of
 
-from pytest_perfparity.core.errors import UserError
-from pytest_perfparity.frameworks.megatron_bridge.container import (
-    CP_PATH,
-    EP_PATH,
-    PP_PATH,
-    TP_PATH,
-    VPP_PATH,
-    ConfigReader,
-    field_in_name,
-    gpus_in_name,
-    layout_of,
-)
-from pytest_perfparity.frameworks.megatron_bridge.precision import parse_precision, precision_of
-from pytest_perfparity.training.workload import Layout
-
-#: The path of the field at fault, and a message. Users' waivers match the path.
-Finding = tuple[str, str]
-
-_UNEVEN_STAGE_PATHS = (
-    "model.pipeline_model_parallel_layout",
-    "model.num_layers_in_first_pipeline_stage",
-    "model.num_layers_in_last_pipeline_stage",
-)
-_OVERLAP_FIELDS = (
-    "overlap_grad_reduce",
-    "overlap_param_gather",
-    "align_param_gather",
-    "bucket_size",
-)
+_EVAL_CP = "dist.eval_context_parallel_size"
+_EVAL_BATCH = "validation.eval_global_batch_size"
+_EVAL_MICRO_BATCH = "validation.eval_micro_batch_size"
 
 
-def layout_fits_gpus(config: Any, case: Any) -> Iterator[Finding]:
-    """Check that the layout fits the GPU count in the name, and that the model fits the layout."""
-    container = ConfigReader(config)
-    gpus = gpus_in_name(case)
-    layout = layout_of(container, gpus)
-    if layout.gpus != gpus:
-        sizes = f"{layout.tp} x {layout.pp} x {layout.cp}"
-        yield TP_PATH, f"{gpus} GPUs are not divisible by TP x PP x CP = {sizes}"
-    yield from _check_experts(container, layout, gpus)
-    yield from _check_heads(container, layout)
-    yield from _check_sequence(container, layout)
-    yield from _check_stages(container, layout)
+def check_layout(config: StartedConfig, job: Job) -> Findings:
+    own_checks = (partial(_class_allows_vpp, config), partial(_evaluation_fits_gpus, config))
+    yield from where_known(job, own_checks)
+    yield from core.check_layout(config, job)
 
 
-def batch_divides(config: Any, case: Any) -> Iterator[Finding]:
-    """Check that the global batch is divisible by the micro-batch times the data-parallel size."""
-    container = ConfigReader(config)
-    batch = container.require("train.global_batch_size")
-    micro_batch = container.require("train.micro_batch_size")
-    if micro_batch is None:
-        micro_batch = 1
-    dp = layout_of(container, gpus_in_name(case)).dp
-
-    if micro_batch < 1:
-        yield "train.micro_batch_size", f"a micro-batch of {micro_batch} has no rows"
+def _class_allows_vpp(config: StartedConfig, job: Job) -> Findings:
+    if config.model_class not in WITHOUT_VPP or job.size("pp") == 1:
         return
-    if batch is None:
+    pattern = read_pattern(config)
+    if pattern is not None and not pattern.marks_stages:
+        return  # Megatron Core's own check reports this.
+    if sets_vpp(config, job):
+        yield Finding(job.path_of("vpp"), f"{config.model_class} does not support VPP")
+
+
+def _evaluation_fits_gpus(config: StartedConfig, job: Job) -> Findings:
+    cp = config.integer(_EVAL_CP)
+    if cp is None or cp == job.cp:
         return
-    if batch < 1 or batch % (micro_batch * dp) != 0:
-        message = f"{batch} is not divisible by micro-batch x DP = {micro_batch} x {dp}"
-        yield "train.global_batch_size", message
+    tp = job.size("tp")
+    pp = job.size("pp")
+    if cp < 1 or job.size("gpus") % (tp * pp * cp) != 0:
+        message = f"{job.gpus} GPUs are not divisible by TP x PP x CP = {tp} x {pp} x {cp}"
+        yield Finding(_EVAL_CP, message)
 
 
-def precision_matches_name(config: Any, case: Any) -> Iterator[Finding]:
-    """Check `mixed_precision` against the {precision} in the name, including FP8's scaling."""
-    name = str(field_in_name(case, "precision"))
-    expected = parse_precision(name)
-    if expected.number_format is None:
-        raise UserError(
-            f"the name's precision {name!r} does not contain bf16, fp16, fp32, fp8 or fp4"
-        )
-    actual = precision_of(ConfigReader(config))
+def check_batch(config: StartedConfig, job: Job) -> Findings:
+    """Start-up also checks the batch of evaluation, which is the same unless it is set."""
+    may_shrink = config.flag("train.decrease_batch_size_if_needed")
+    if may_shrink:
+        yield from _batch_fills_every_replica(job)
+    else:
+        yield from any_framework.check_batch(job)
+
+    differs = any(config.get(key) is not None for key in (_EVAL_BATCH, _EVAL_MICRO_BATCH, _EVAL_CP))
+    if differs or (may_shrink and config.has(_EVAL_BATCH)):
+        yield from where_known(job, [partial(_evaluation_batch_divides, config)])
+
+
+def _batch_fills_every_replica(job: Job) -> Findings:
+    """Megatron rounds the batch down, which must leave a micro-batch for each replica."""
+    if job.need("batch") < job.size("micro_batch") * job.data_parallel_size():
+        yield from any_framework.check_batch(job)
+
+
+def _evaluation_batch_divides(config: StartedConfig, job: Job) -> Findings:
+    evaluation = replace(
+        job,
+        batch=config.integer(_EVAL_BATCH, job.batch),
+        micro_batch=config.integer(_EVAL_MICRO_BATCH, job.micro_batch),
+        cp=config.integer(_EVAL_CP, job.cp),
+        paths={"batch": _EVAL_BATCH, "micro_batch": _EVAL_MICRO_BATCH, "cp": _EVAL_CP},
+    )
+    yield from any_framework.check_batch(evaluation)
+
+
+def check_name(config: StartedConfig, recipe: Recipe) -> Findings:
+    claims = claims_in(recipe.name)
+    named = str(recipe.fields.get("precision") or "")
+    number_format = precision.parse_precision(named).number_format
+    if number_format is not None:
+        # The field outranks other tokens, such as the `bf16` of `fp8cs_bf16_grads`.
+        claims = [claim for claim in claims if claim.key != "precision"]
+        claims.append(Claim("precision", number_format, named, position=0))
+    else:
+        named = _precision_word(recipe.name, claims)
+
+    facts = facts_of(recipe.job)
+    if "gpus" in facts and config.flag(f"{DIST_TRAIN}.use_dist_train"):
+        gpus = recipe.job.need("gpus") + config.integer(f"{DIST_TRAIN}.vision_world_size", 0)
+        facts["gpus"] = Fact((gpus,), DIST_TRAIN, f"{gpus} GPUs for language and vision")
+    yield from check_claims(claims, facts)
+
+    if recipe.job.precision == "fp8" and precision.parse_precision(named).scaling:
+        yield from precision_is_as_named(config, named)
+
+
+def _precision_word(name: str, claims: list[Claim]) -> str:
+    """Return the word, such as `fp8cs`, that holds the name's only claim about precision."""
+    positions = [claim.position for claim in claims if claim.key == "precision"]
+    if len(positions) != 1:
+        return ""
+    return name[positions[0] :].replace("-", "_").partition("_")[0]
+
+
+def precision_is_as_named(config: StartedConfig, named: str) -> Findings:
+    """Compare the number format, and also FP8's scaling if the name gives one."""
+    expected = precision.parse_precision(named)
+    actual = precision.precision_of(config.written, config)
     wrong_format = actual.number_format != expected.number_format
     wrong_scaling = expected.scaling is not None and actual.scaling != expected.scaling
     if wrong_format or wrong_scaling:
-        yield "mixed_precision", f"the name says {name}, but the recipe runs {actual}"
-
-
-def min_lr_not_above_lr(config: Any, case: Any = None) -> Iterator[Finding]:
-    """Check that `min_lr` is at most `lr`. Otherwise the learning rate rises as it "decays"."""
-    container = ConfigReader(config)
-    lr = container.require("optimizer.lr")
-    min_lr = container.require("optimizer.min_lr")
-    if lr is None or min_lr is None:
-        return
-    if min_lr > lr:
-        yield "optimizer.min_lr", f"min_lr = {min_lr} is above lr = {lr}"
-
-
-def overlap_agrees(config: Any, case: Any = None) -> Iterator[Finding]:
-    """Check that `ddp` agrees with `comm_overlap`, which silently overrides it at start-up."""
-    container = ConfigReader(config)
-    container.require("ddp")
-    for field in _OVERLAP_FIELDS:
-        override = container.get(f"comm_overlap.{field}")
-        ddp_value = container.get(f"ddp.{field}")
-        if override is None or ddp_value is None:
-            continue
-        if override != ddp_value:
-            message = f"is {ddp_value}, but comm_overlap.{field} is {override} and overrides it"
-            yield f"ddp.{field}", message
-
-
-def _check_experts(container: ConfigReader, layout: Layout, gpus: int) -> Iterator[Finding]:
-    experts = container.get("model.num_moe_experts")
-    if not experts:
-        if layout.ep > 1:
-            yield EP_PATH, f"EP = {layout.ep}, but the model has no experts"
-        return
-
-    etp = container.get("model.expert_tensor_parallel_size", layout.tp)
-    if gpus % (etp * layout.ep * layout.pp) != 0:
-        sizes = f"{etp} x {layout.ep} x {layout.pp}"
-        yield EP_PATH, f"{gpus} GPUs are not divisible by ETP x EP x PP = {sizes}"
-    if experts % layout.ep != 0:
-        yield EP_PATH, f"{experts} experts are not divisible by EP = {layout.ep}"
-
-
-def _check_heads(container: ConfigReader, layout: Layout) -> Iterator[Finding]:
-    tp = layout.tp
-    heads = container.get("model.num_attention_heads", 0)
-    if heads % tp != 0:
-        yield TP_PATH, f"{heads} attention heads are not divisible by TP = {tp}"
-    groups = container.get("model.num_query_groups", 0)
-    if groups % tp != 0 and tp % groups != 0:
-        yield TP_PATH, f"{groups} KV groups are neither a multiple nor a divisor of TP = {tp}"
-
-
-def _check_sequence(container: ConfigReader, layout: Layout) -> Iterator[Finding]:
-    if layout.cp == 1:
-        return
-    # Each rank takes two chunks of the sequence, to balance the work under a causal mask.
-    chunks = 2 * layout.cp
-    length = container.get("model.seq_length", 0)
-    if length % chunks != 0:
-        yield CP_PATH, f"a sequence of {length} is not divisible by 2 x CP = {chunks}"
-
-
-def _check_stages(container: ConfigReader, layout: Layout) -> Iterator[Finding]:
-    pp = layout.pp
-    vpp = layout.vpp
-    if vpp > 1 and pp == 1:
-        yield VPP_PATH, f"VPP = {vpp} needs PP above 1"
-        return
-    if _has_uneven_stages(container):
-        return
-    layers = _layers_to_split(container)
-    if layers % pp != 0:
-        message = f"{layers} layers are not divisible by PP = {pp}, and no uneven layout is set"
-        yield PP_PATH, message
-    elif layers % (pp * vpp) != 0:
-        yield VPP_PATH, f"{layers} layers are not divisible by PP x VPP = {pp} x {vpp}"
-
-
-def _has_uneven_stages(container: ConfigReader) -> bool:
-    for path in _UNEVEN_STAGE_PATHS:
-        if container.get(path) is not None:
-            return True
-    # A hybrid's pattern can mark the stage boundaries itself.
-    return "|" in container.get("model.hybrid_layer_pattern", "")
-
-
-def _layers_to_split(container: ConfigReader) -> int:
-    """Return how many layers the stages share. The embedding and the loss can count as one each."""
-    layers: int = container.get("model.num_layers", 0)
-    if not layers:
-        return 0
-    if container.get("model.account_for_embedding_in_pipeline_split"):
-        layers += 1
-    if container.get("model.account_for_loss_in_pipeline_split"):
-        layers += 1
-    return layers
+        yield Finding(precision.SECTION, f"the name says {named}, but the recipe runs {actual}")

@@ -1,6 +1,5 @@
 """A recipes suite: its cases, its checks, and how each side of a case is built."""
 
-from pytest_perfparity.snapshot.capture import Snapshot
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -16,6 +15,7 @@ from pytest_perfparity.engine.suite_settings import is_builtin_hook
 from pytest_perfparity.engine.verdict import Verdict
 from pytest_perfparity.frameworks.framework import FileCase, Framework, LoadedFile, Recipe
 from pytest_perfparity.frameworks.model_folder import naming_missing_models
+from pytest_perfparity.snapshot.capture import Snapshot
 from pytest_perfparity.snapshot.config_copy import private_copy
 from pytest_perfparity.suites.recipes.builders import Builder, call_builders_hook
 from pytest_perfparity.suites.recipes.builtin_rules import findings_of, verdict_of

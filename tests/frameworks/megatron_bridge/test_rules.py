@@ -72,7 +72,10 @@ def test_a_valid_recipe_has_no_findings(changes):
     ("changes", "words"),
     [
         ({"model": {"context_parallel_size": 8}}, "16 GPUs are not divisible by TP x PP x CP"),
-        ({"model": {"expert_model_parallel_size": 8}}, "ETP x EP x PP = 2 x 8 x 2"),
+        (
+            {"model": {"expert_model_parallel_size": 8, "expert_tensor_parallel_size": 2}},
+            "ETP x EP x PP = 2 x 8 x 2",
+        ),
         ({"model": {"num_moe_experts": 6}}, "6 experts"),
         ({"model": {"num_attention_heads": 33}}, "33 attention heads"),
         ({"model": {"num_query_groups": 3}}, "3 KV groups"),
