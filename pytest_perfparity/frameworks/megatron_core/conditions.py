@@ -1,7 +1,7 @@
 """The terms in which `option_table.py` is written: conditions on options, and rules about them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pytest_perfparity.frameworks.megatron_core.option_values import OptionValues
@@ -15,8 +15,9 @@ class Condition:
 
     key: str
     test: Callable[[Any], bool]
-    #: How a message says it. `{path}` and `{value}` stand for the option's.
-    text: str
+    #: How a message says it. It may use the option's `{path}` and `{value}`, and `{choices}`.
+    text: str = "{path}"
+    choices: tuple[object, ...] = ()
 
     def holds(self, options: OptionValues) -> bool:
         value = options[self.key]
@@ -26,21 +27,25 @@ class Condition:
             raise Unknown(f"{options.path_of(self.key)} has a value of the wrong type") from None
 
     def describe(self, options: OptionValues) -> str:
-        return self.text.format(path=options.path_of(self.key), value=options[self.key])
+        """Name the choices that the recipe made, or all of them if it made none."""
+        value = options[self.key]
+        values = value if isinstance(value, list) else [value]
+        chosen = [choice for choice in self.choices if choice in values]
+        choices = " or ".join(str(choice) for choice in chosen or self.choices)
+        return self.text.format(path=options.name_of(self.key), value=value, choices=choices)
 
 
 def on(key: str) -> Condition:
-    return Condition(key, bool, "{path}")
+    return Condition(key, bool)
 
 
 def given(key: str) -> Condition:
     """The option has a value, which may be 0."""
-    return Condition(key, lambda value: value is not None, "{path}")
+    return Condition(key, lambda value: value is not None)
 
 
 def equals(key: str, *choices: object) -> Condition:
-    wanted = " or ".join(str(choice) for choice in choices)
-    return Condition(key, lambda value: value in choices, f"{{path}} = {wanted}")
+    return Condition(key, lambda value: value in choices, "{path} = {choices}", choices)
 
 
 def above(key: str, limit: int) -> Condition:
@@ -53,11 +58,14 @@ def lists(key: str, *members: str) -> Condition:
     def test(value: Any) -> bool:
         return any(member in (value or ()) for member in members)
 
-    return Condition(key, test, f"{' or '.join(members)} in {{path}}")
+    return Condition(key, test, "{choices} in {path}", members)
 
 
 def unless(condition: Condition) -> Condition:
-    return Condition(condition.key, lambda value: not condition.test(value), f"no {condition.text}")
+    def test(value: Any) -> bool:
+        return not condition.test(value)
+
+    return replace(condition, test=test, text=f"no {condition.text}")
 
 
 @dataclass(frozen=True)
@@ -108,10 +116,8 @@ def _all_hold(options: OptionValues, *conditions: Condition) -> bool:
 def _finding(
     options: OptionValues, subject: Condition, problem: str, when: tuple[Condition, ...]
 ) -> Finding:
-    path = options.path_of(subject.key)
-    message = problem
-    if subject.describe(options) != path:
-        message = f"{subject.describe(options)} {problem}"
+    message = f"{subject.describe(options)} {problem}"
     if when:
-        message += ", given " + " and ".join(condition.describe(options) for condition in when)
-    return Finding(path, message)
+        circumstances = " and ".join(condition.describe(options) for condition in when)
+        message = f"with {circumstances}, {message}"
+    return Finding(options.path_of(subject.key), message)

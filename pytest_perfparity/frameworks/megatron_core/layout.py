@@ -100,14 +100,7 @@ def blocks_divide(model: Config, job: Job) -> Findings:
 
     for block in blocks:
         for size, what, dimensions in _shares_of(block):
-            ranks = 1
-            for dimension in dimensions:
-                ranks *= job.size(dimension)
-            if size % ranks != 0:
-                names = " x ".join(dimensions).upper().replace(" X ", " x ")
-                at_fault = dimensions[0] if size % job.size(dimensions[0]) else dimensions[-1]
-                message = f"{size} {what} are not divisible by {names} = {ranks}"
-                yield Finding(job.path_of(at_fault), message)
+            yield from _share_divides(size, what, dimensions, job)
         if isinstance(block, Mamba2):
             yield from _mamba_groups_divide_or_repeat(block, job)
 
@@ -125,6 +118,19 @@ def _shares_of(block: Block) -> Iterator[tuple[int, str, tuple[str, ...]]]:
     elif isinstance(block, GatedDeltaNet):
         yield block.key_heads, "key heads of the delta net", ("tp", "cp")
         yield block.value_heads, "value heads of the delta net", ("tp", "cp")
+
+
+def _share_divides(size: int, what: str, dimensions: tuple[str, ...], job: Job) -> Findings:
+    """The finding is at the first dimension that the size is too small for."""
+    ranks = 1
+    names = []
+    for dimension in dimensions:
+        ranks *= job.size(dimension)
+        names.append(dimension.upper())
+        if size % ranks != 0:
+            message = f"{size} {what} are not divisible by {' x '.join(names)} = {ranks}"
+            yield Finding(job.path_of(dimension), message)
+            return
 
 
 def _mamba_groups_divide_or_repeat(block: Mamba2, job: Job) -> Findings:

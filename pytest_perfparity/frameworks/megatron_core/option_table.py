@@ -13,17 +13,15 @@ from pytest_perfparity.frameworks.megatron_core.conditions import (
     lists,
     needs,
     on,
-    unless,
 )
 
-TP = above("tp", 1)
 PP = above("pp", 1)
 EP = above("ep", 1)
 HAS_EXPERTS = Condition("experts", bool, "a model with experts")
+MANY_EXPERTS = Condition("experts", lambda experts: experts > 1, "a mixture of experts")
 SEQUENCE_PARALLEL = on("sequence_parallel")
 
 PARALLELISM = (
-    needs(TP, SEQUENCE_PARALLEL, when=(HAS_EXPERTS,)),
     needs(on("tp_comm_overlap"), SEQUENCE_PARALLEL),
     excludes(above("etp", 1), on("add_bias_linear"), when=(HAS_EXPERTS,)),
     needs(on("defer_embedding_wgrad_compute"), PP),
@@ -51,6 +49,8 @@ PRECISION = (
 RECOMPUTE = on("recompute_granularity")
 FULL = equals("recompute_granularity", "full")
 SELECTIVE = equals("recompute_granularity", "selective")
+#: This also holds for the older `moe_layer_recompute`, which only some checks take into account.
+RECOMPUTES_MODULES = equals("recompute", "selective")
 SHARED_EXPERT = given("moe_shared_expert_intermediate_size")
 SHARED_OVERLAP = on("moe_shared_expert_overlap")
 GROUPED_GEMM = on("moe_grouped_gemm")
@@ -65,7 +65,7 @@ RECOMPUTATION = (
     needs(FULL, given("recompute_method")),
     needs(FULL, given("recompute_num_layers")),
     excludes(FULL, on("moe_layer_recompute")),
-    excludes(given("recompute_num_layers"), SELECTIVE, when=(unless(on("moe_layer_recompute")),)),
+    excludes(given("recompute_num_layers"), SELECTIVE),
     excludes(on("distribute_saved_activations"), SEQUENCE_PARALLEL, when=(RECOMPUTE,)),
     needs(recomputes("moe_act"), GROUPED_GEMM, when=(SELECTIVE,)),
     needs(recomputes("mla_up_proj"), on("multi_latent_attention"), when=(SELECTIVE,)),
@@ -89,7 +89,7 @@ OFFLOADING = (
     excludes(CPU_OFFLOADING, PP, RECOMPUTE, FINE_OFFLOADING),
     needs(FINE_OFFLOADING, on("offload_modules")),
     needs(offloads("attn_proj"), offloads("core_attn"), when=(FINE_OFFLOADING,)),
-    excludes(OFFLOADS_EXPERTS, recomputes("moe"), when=(FINE_OFFLOADING, SELECTIVE)),
+    excludes(OFFLOADS_EXPERTS, recomputes("moe"), when=(FINE_OFFLOADING, RECOMPUTES_MODULES)),
     needs(offloads("fused_group_mlp"), OP_FUSER, when=(FINE_OFFLOADING,)),
     excludes(
         offloads("fused_group_mlp"), offloads("expert_fc1", "moe_act"), when=(FINE_OFFLOADING,)
@@ -103,7 +103,7 @@ ALL_TO_ALL = equals("moe_token_dispatcher_type", "alltoall")
 ALL_TO_ALL_OR_FLEX = equals("moe_token_dispatcher_type", "alltoall", "flex")
 HYBRID_EP = equals("moe_flex_dispatcher_backend", "hybridep")
 NCCL_EP = equals("moe_flex_dispatcher_backend", "ncclep")
-CAPACITY = given("moe_expert_capacity_factor")
+CAPACITY = Condition("moe_expert_capacity_factor", lambda size: size is not None and size >= 0)
 RANK_CAPACITY = given("moe_expert_rank_capacity_factor")
 PADS_TO_CAPACITY = on("moe_pad_expert_input_to_capacity")
 PADS_FOR_QUANTIZATION = on("moe_router_padding_for_quantization")
@@ -122,6 +122,11 @@ DISPATCHERS = (
     needs(PADS_FOR_QUANTIZATION, ALL_TO_ALL_OR_FLEX),
 )
 
+NO_DENSE_LAYER = Condition(
+    "moe_layer_freq",
+    lambda frequency: frequency == 1 or (isinstance(frequency, list) and 0 not in frequency),
+    "no dense layer in {path}",
+)
 SINKHORN = equals("moe_router_load_balancing_type", "sinkhorn")
 SINGLE_WEIGHT = on("moe_single_grouped_weight")
 
@@ -136,7 +141,9 @@ EXPERTS = (
         SINKHORN,
         when=(equals("moe_router_score_function", "softmax"),),
     ),
-    excludes(CAPACITY, equals("moe_router_load_balancing_type", "sinkhorn", "quantile_balancing")),
+    excludes(given("moe_expert_capacity_factor"), equals("moe_router_load_balancing_type", "sinkhorn", "quantile_balancing")),
+    needs(given("moe_ffn_hidden_size"), HAS_EXPERTS, when=(NO_DENSE_LAYER,)),
+    needs(on("moe_router_group_topk"), HAS_EXPERTS),
     needs(on("moe_router_group_topk"), on("moe_router_num_groups")),
     excludes(on("moe_router_group_topk"), on("moe_router_topk_limited_devices")),
     needs(SINGLE_WEIGHT, GROUPED_GEMM),
@@ -152,11 +159,6 @@ TE_GRAPHS = equals("cuda_graph_impl", "transformer_engine")
 LAYER_GRAPHS = equals("cuda_graph_impl", "local", "transformer_engine")
 ITERATION_GRAPH = equals("cuda_graph_impl", "full_iteration")
 GRAPH_MODULES = on("cuda_graph_modules")
-NO_DENSE_LAYER = Condition(
-    "moe_layer_freq",
-    lambda frequency: frequency == 1 or (isinstance(frequency, list) and 0 not in frequency),
-    "experts in every layer ({path})",
-)
 
 
 def captures(*modules: str) -> Condition:
@@ -169,8 +171,8 @@ CUDA_GRAPHS = (
     excludes(LAYER_GRAPHS, CPU_OFFLOADING, FULL),
     excludes(captures("moe"), captures("moe_router")),
     needs(captures("moe_preprocess"), captures("moe_router")),
-    needs(captures("moe", "moe_router"), above("experts", 1)),
-    excludes(captures("mlp"), NO_DENSE_LAYER, when=(above("experts", 1),)),
+    needs(captures("moe", "moe_router"), MANY_EXPERTS),
+    excludes(captures("mlp"), NO_DENSE_LAYER, when=(MANY_EXPERTS,)),
     needs(captures("moe"), PADS_TO_CAPACITY),
     needs(captures("moe_preprocess"), PADS_TO_CAPACITY, when=(CAPACITY, ALL_TO_ALL)),
     needs(
@@ -178,7 +180,7 @@ CUDA_GRAPHS = (
         PADS_TO_CAPACITY,
         when=(on("moe_router_padding_for_fp8"), ALL_TO_ALL),
     ),
-    excludes(captures("moe_router"), recomputes("moe"), when=(TE_GRAPHS, SELECTIVE)),
+    excludes(captures("moe_router"), recomputes("moe"), when=(TE_GRAPHS, RECOMPUTES_MODULES)),
     excludes(FINE_OFFLOADING, captures("moe")),
     needs(FINE_OFFLOADING, GRAPH_MODULES, when=(LOCAL_GRAPHS,)),
     excludes(
@@ -201,7 +203,7 @@ EXPERT_OVERLAP = (
     needs(EP_OVERLAP, on("vpp"), when=(PP,)),
     needs(EP_OVERLAP, ALL_TO_ALL_OR_FLEX),
     excludes(EP_OVERLAP, FULL, given("recompute_method"), given("recompute_num_layers")),
-    excludes(EP_OVERLAP, recomputes("moe"), SHARED_OVERLAP, above("mtp", 1)),
+    excludes(EP_OVERLAP, recomputes("moe"), SHARED_OVERLAP, Condition("mtp", lambda layers: layers > 1, "more than one MTP layer")),
     excludes(EP_OVERLAP, captures("moe", "mlp"), when=(TE_GRAPHS,)),
     excludes(EP_OVERLAP, offloads("expert_fc1"), when=(FINE_OFFLOADING, FLEX, NCCL_EP)),
     excludes(EP_OVERLAP, equals("precision", "fp32")),

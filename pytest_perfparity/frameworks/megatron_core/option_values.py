@@ -46,7 +46,21 @@ _SET_BY_THE_MODEL = frozenset(
         "normalization",
     }
 )
-_FROM_THE_JOB = ("tp", "pp", "cp", "ep", "etp", "layers", "experts", "mtp", "sequence_parallel")
+#: The values that come from the job, and what a message calls them.
+_FROM_THE_JOB = {
+    "tp": "TP",
+    "pp": "PP",
+    "vpp": "VPP",
+    "cp": "CP",
+    "ep": "EP",
+    "etp": "ETP",
+    "layers": "layers",
+    "experts": "experts",
+    "mtp": "MTP layers",
+    "precision": "precision",
+    "recompute": "recomputation",
+    "sequence_parallel": "sequence parallelism",
+}
 _OLDER_NAMES = {
     "cuda_graph_impl": ("enable_cuda_graph", "external_cuda_graph"),
     "cuda_graph_modules": ("cuda_graph_scope",),
@@ -64,29 +78,30 @@ class OptionValues:
         self._cache: dict[str, Any] = {}
         self._derived: dict[str, Callable[[], Any]] = {
             "vpp": lambda: sets_vpp(model, job),
-            "precision": lambda: job.need("precision"),
             "fp8": lambda: self.written("fp8") or self._is_only_in_the_job("fp8"),
             "fp4": lambda: self.written("fp4") or self._is_only_in_the_job("fp4"),
             "fp8_recipe": self._fp8_recipe,
-            "recompute_granularity": self._recompute_granularity,
             "recompute_modules": self._recompute_modules,
-            "moe_expert_capacity_factor": self._capacity_factor,
             "moe_router_padding_for_quantization": self._pads_for_quantization,
             "cuda_graph_impl": self._cuda_graph_impl,
             "cuda_graph_modules": self._cuda_graph_modules,
         }
 
     def __getitem__(self, key: str) -> Any:
-        if key in _FROM_THE_JOB:
-            return self._job.need(key)
         if key not in self._cache:
-            derive = self._derived.get(key)
-            self._cache[key] = derive() if derive else self.written(key)
+            self._cache[key] = self._read(key)
         return self._cache[key]
+
+    def name_of(self, key: str) -> str:
+        """Return what a message calls the option: its path, without the model's section."""
+        if key in _FROM_THE_JOB:
+            return _FROM_THE_JOB[key]
+        path = self.path_of(key)
+        return key if path.endswith(f".{key}") else path
 
     def path_of(self, key: str) -> str:
         """Return the option's path, under the name that the recipe uses for it."""
-        if key in (*_FROM_THE_JOB, "vpp", "precision"):
+        if key in _FROM_THE_JOB:
             return self._job.path_of(key)
         for older_name in _OLDER_NAMES.get(key, ()):
             if self._model.get(older_name):
@@ -113,6 +128,13 @@ class OptionValues:
             raise self._model.not_a(key, "list of names")
         return value
 
+    def _read(self, key: str) -> Any:
+        if key in self._derived:
+            return self._derived[key]()
+        if key in _FROM_THE_JOB:
+            return self._job.need(key)
+        return self.written(key)
+
     def _is_only_in_the_job(self, number_format: str) -> bool:
         """A framework may keep the precision elsewhere, and copy it here only at start-up."""
         is_written = self.written("fp8") or self.written("fp4")
@@ -123,12 +145,6 @@ class OptionValues:
             raise Unknown("the FP8 recipe is set only at start-up")
         return self.written("fp8_recipe")
 
-    def _recompute_granularity(self) -> Any:
-        granularity = self.written("recompute_granularity")
-        if granularity is None and self.written("moe_layer_recompute"):
-            return "selective"
-        return granularity
-
     def _recompute_modules(self) -> list[str]:
         modules = ["core_attn"]
         if self.written("recompute_modules") is not None:
@@ -136,10 +152,6 @@ class OptionValues:
         if self.written("moe_layer_recompute"):
             return [*modules, "moe"]
         return modules
-
-    def _capacity_factor(self) -> Any:
-        factor = self._model.number("moe_expert_capacity_factor")
-        return None if factor is None or factor < 0 else factor
 
     def _pads_for_quantization(self) -> Any:
         older = self.written("moe_router_padding_for_fp8")

@@ -47,6 +47,13 @@ def captures_whole_iteration(model: Config, job: Job) -> bool:
     return bool(OptionValues(model, job)["cuda_graph_impl"] == "full_iteration")
 
 
+def experts_have_sequence_parallelism(options: OptionValues) -> Findings:
+    """An expert layer refuses to train without it, though only in the first step."""
+    if options["tp"] > 1 and not options["sequence_parallel"] and options["experts"]:
+        message = f"is off, but a mixture of experts needs it with TP = {options['tp']}"
+        yield Finding(options.path_of("sequence_parallel"), message)
+
+
 def names_are_known(options: OptionValues) -> Findings:
     keys = ["recompute_granularity", "cuda_graph_impl", "cuda_graph_modules"]
     if options["recompute_granularity"]:
@@ -88,13 +95,13 @@ def graph_scopes_agree(options: OptionValues) -> Findings:
 
 def graphs_recompute_nothing_random(options: OptionValues) -> Findings:
     """A graph cannot restore the random state, so recomputing would give other activations."""
-    if not options["cuda_graph_impl"] or options["recompute_granularity"] != "selective":
+    if not options["cuda_graph_impl"] or options["recompute"] != "selective":
         return
     captured = options["cuda_graph_modules"]
     for module, key, captured_name in _RANDOM_MODULES:
         is_captured = not captured or captured_name in captured
         if is_captured and module in options["recompute_modules"] and options[key]:
-            message = f"{module} cannot be recomputed in a CUDA graph with {options.path_of(key)}"
+            message = f"{module} cannot be recomputed in a CUDA graph with {options.name_of(key)}"
             yield Finding(options.path_of("recompute_modules"), f"{message} = {options[key]}")
 
 
@@ -154,6 +161,13 @@ def lists_cover_every_layer(options: OptionValues) -> Findings:
             yield Finding(options.path_of(key), message)
 
 
+def rope_interval_divides_layers(options: OptionValues) -> Findings:
+    interval = options["no_rope_freq"]
+    if type(interval) is int and interval > 0 and options["layers"] % interval != 0:
+        message = f"{options['layers']} layers are not divisible by {interval}"
+        yield Finding(options.path_of("no_rope_freq"), message)
+
+
 def context_hierarchy_gives_cp(options: OptionValues) -> Findings:
     key = "hierarchical_context_parallel_sizes"
     sizes = options[key]
@@ -174,6 +188,7 @@ def _integer(options: OptionValues, key: str) -> int:
 
 
 _OTHER_CHECKS = (
+    experts_have_sequence_parallelism,
     names_are_known,
     graph_scopes_agree,
     graphs_recompute_nothing_random,
@@ -182,5 +197,6 @@ _OTHER_CHECKS = (
     router_groups_divide_experts,
     each_balancing_loss_has_a_weight,
     lists_cover_every_layer,
+    rope_interval_divides_layers,
     context_hierarchy_gives_cp,
 )
