@@ -180,6 +180,14 @@ def context_hierarchy_gives_cp(options: OptionValues) -> Findings:
         yield Finding(options.path_of(key), message)
 
 
+def mtp_has_a_pattern(options: OptionValues) -> Findings:
+    """Megatron Core starts all the same, so this is only a remark."""
+    is_hybrid = options[PATTERN_KEY] or options[OLDER_PATTERN_KEY]
+    if is_hybrid and _integer(options, "mtp_num_layers") and not options["mtp"]:
+        path = options.path_of("mtp_num_layers")
+        yield Remark(f"{path} has no effect, because the hybrid has no pattern for its MTP layers")
+
+
 def _integer(options: OptionValues, key: str) -> int:
     value = options[key] or 0
     if type(value) is not int:
@@ -199,4 +207,5 @@ _OTHER_CHECKS = (
     lists_cover_every_layer,
     rope_interval_divides_layers,
     context_hierarchy_gives_cp,
+    mtp_has_a_pattern,
 )

@@ -148,6 +148,14 @@ def test_a_default_is_not_assumed_for_an_option_that_a_named_model_sets():
     assert only_findings(check_options(Config({"add_bias_linear": True}), job)) != []
 
 
+def test_a_hybrid_without_a_pattern_for_mtp_has_none():
+    fields = MODEL | {PATTERN: "M*" * 16, "mtp_num_layers": 2}
+    job = job_of(fields, precision="bf16")
+    [remark] = check_options(Config(fields), job)
+    assert job.mtp == 0
+    assert remark.message.startswith("mtp_num_layers has no effect")
+
+
 ODD_VALUES = [None, 0, -1, 10**12, 1.5, True, "", "???", "text", [], [[]], [None], {"a": 1}]
 
 
