@@ -95,7 +95,11 @@ def test_a_layout_does_not_pass_without_the_gpus():
 @pytest.mark.parametrize(
     ("fields", "path", "message"),
     [
-        (MOE | {TP: 2}, "sequence_parallel", "is off, but a mixture of experts needs it with TP = 2"),
+        (
+            MOE | {TP: 2},
+            "sequence_parallel",
+            "is off, but a mixture of experts needs it with TP = 2",
+        ),
         (
             {TP: 2, "tp_comm_overlap": True},
             "tp_comm_overlap",
