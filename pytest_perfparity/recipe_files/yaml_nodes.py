@@ -15,10 +15,11 @@ _MERGE_TAG = f"{_STANDARD_TAG}merge"
 _COLLECTION_TAGS = frozenset(_STANDARD_TAG + name for name in ("map", "seq", "set", "python/tuple"))
 
 
-def read_yaml(text: str, label: str) -> Document:
+def read_yaml(text: str, label: str, loader_type: type[StrictLoader] = StrictLoader) -> Document:
+    """Another `loader_type` can read numbers as a framework's own loader does."""
     try:
         check_limits(yaml.parse(text, StrictLoader), label)
-        loader = StrictLoader(text)
+        loader = loader_type(text)
         written = loader.get_single_node()
         if written is None:
             return Document(Node(None, Origin(label, 1)))
