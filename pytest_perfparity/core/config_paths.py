@@ -4,6 +4,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.escaping import escape_invisible, escape_repeated_spaces, json_escape
@@ -62,6 +63,8 @@ def _escape_variant_letter(character: str) -> str:
     return character
 
 
+# Jobs and rules read the same few hundred paths in every recipe.
+@lru_cache(maxsize=4096)
 def parse_path(text: str) -> TreePath:
     """Split a path or a glob into segments. An index that contains `*` stays a string."""
     if text == ROOT:
