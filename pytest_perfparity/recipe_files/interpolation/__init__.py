@@ -6,7 +6,11 @@ That is `???`, `${oc.env:NAME}`, an unknown resolver, and whatever depends on on
 """
 
 from pytest_perfparity.recipe_files.interpolation.evaluation import Resolvers
-from pytest_perfparity.recipe_files.interpolation.expansion import check_syntax, resolve
+from pytest_perfparity.recipe_files.interpolation.expansion import (
+    check_syntax,
+    check_top_level_key,
+    resolve,
+)
 from pytest_perfparity.recipe_files.interpolation.merging import merge_configs
 
-__all__ = ["Resolvers", "check_syntax", "merge_configs", "resolve"]
+__all__ = ["Resolvers", "check_syntax", "check_top_level_key", "merge_configs", "resolve"]

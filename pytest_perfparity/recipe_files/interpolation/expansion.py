@@ -19,6 +19,11 @@ def resolve(
     return Evaluator(resolvers or {}, refuse_unknown_resolvers).expand(Place(root))
 
 
+def check_top_level_key(root: Node, key: object, resolvers: Resolvers | None = None) -> None:
+    """Raise UserError if OmegaConf could not read this one key. It resolves nothing else."""
+    Evaluator(resolvers or {}).follow(Place(root).child(key))
+
+
 def check_syntax(node: Node) -> None:
     """Refuse a malformed interpolation, as OmegaConf does even if nothing reads it."""
     if node.is_mapping:

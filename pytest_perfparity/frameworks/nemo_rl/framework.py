@@ -1,0 +1,62 @@
+"""NeMo RL: YAML recipes that inherit through `defaults`."""
+
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pytest_perfparity.frameworks.config import Config
+from pytest_perfparity.frameworks.framework import FileCase, Framework, LoadedFile, Recipe
+from pytest_perfparity.frameworks.job_draft import JobDraft
+from pytest_perfparity.frameworks.nemo_rl import batch, layout, names, options
+from pytest_perfparity.frameworks.nemo_rl.ignored_keys import ignored_keys
+from pytest_perfparity.frameworks.nemo_rl.job import read_policy, roles_of
+from pytest_perfparity.frameworks.nemo_rl.launch_scripts import LaunchScripts
+from pytest_perfparity.frameworks.nemo_rl.loading import RESOLVERS, Composition
+from pytest_perfparity.recipe_files.interpolation import Resolvers, resolve
+from pytest_perfparity.recipe_files.interpolation.omegaconf_files import OmegaConfFiles
+from pytest_perfparity.training.rules.findings import Findings
+
+_RECIPES = "examples/configs/recipes"
+
+
+class NemoRl(Framework):
+    #: A fork that registers more resolvers adds them in a subclass.
+    resolvers: ClassVar[Resolvers] = RESOLVERS
+
+    @classmethod
+    def suites_for_checkout(cls, root: Path) -> dict[str, dict[str, Any]]:
+        glob = f"{_RECIPES}/**/*.yaml"
+        marks = (root / "nemo_rl", root / "examples/configs/grpo_math_1B.yaml")
+        if any(mark.exists() for mark in marks) and any(root.glob(glob)):
+            return {"rl": {"files": glob}}
+        return {}
+
+    def load(self, case: FileCase) -> LoadedFile:
+        composition = Composition(case.path, self.suite.files, self._files, self.resolvers)
+        merged = composition.compose()
+        root = resolve(merged, self.resolvers, refuse_unknown_resolvers=True)
+        findings = [*composition.findings, *ignored_keys(root, merged, composition.own_file())]
+        return LoadedFile(root, tuple(findings))
+
+    def read_job(self, config: Config, job: JobDraft) -> None:
+        read_policy(config, job)
+
+    def layout_fits_gpus(self, recipe: Recipe) -> Findings:
+        return layout.check_layout(recipe.config, roles_of(recipe, self.suite.models))
+
+    def batch_divides(self, recipe: Recipe) -> Findings:
+        return batch.check_batch(recipe.config, roles_of(recipe, self.suite.models))
+
+    def options_agree(self, recipe: Recipe) -> Findings:
+        return options.check_options(recipe, roles_of(recipe, self.suite.models), self._scripts)
+
+    def name_matches_config(self, recipe: Recipe) -> Findings:
+        return names.check_name(recipe, roles_of(recipe, self.suite.models))
+
+    @cached_property
+    def _files(self) -> OmegaConfFiles:
+        return OmegaConfFiles(self.suite.files)
+
+    @cached_property
+    def _scripts(self) -> LaunchScripts:
+        return LaunchScripts(self.suite.files.root)
