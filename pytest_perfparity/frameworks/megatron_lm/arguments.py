@@ -71,6 +71,7 @@ LIST_FLAGS = frozenset(
     }
 )
 
+_VARIABLE_FOR_FLAGS = re.compile(r"\$\{?\w*(?:args|flags|options|opts)\b.*", re.IGNORECASE)
 _RUN = re.compile(rf"{MODEL_ARGS}(?:_\d+)?")
 
 
@@ -95,12 +96,12 @@ class Arguments(Config):
             raise Unknown("--yaml-cfg replaces the flags by a file; gate that with a `job` table")
         hidden = self._variable_for_flags()
         if hidden:
-            raise Unknown(f"{shorten(hidden, 60)} may hold more flags; let the builder fill it in")
+            raise Unknown(f"{shorten(hidden, 60)} may hold more flags; write them out")
 
     def is_on(self, flag: str) -> bool:
         """Return whether the flag is given. `false` is a mistake, but it is meant as off."""
         value = self.written.get(flag)
-        return value is not None and value is not False and value not in ("false", "False")
+        return value is not False and value not in (None, "null", "false", "False")
 
     def switch(self, flag: str) -> bool:
         """Like `is_on`, for a flag without a value. Only the launch decides `--bf16: ${BF16}`."""
@@ -159,12 +160,14 @@ class Arguments(Config):
         return self.is_on("--use-checkpoint-args")
 
     def _variable_for_flags(self) -> str | None:
-        """Return a variable that stands where no value belongs, as in `--seed 1 $EXTRA_ARGS`."""
+        """Return a variable that is no value, as in `--seed 1 $MORE` or `--bf16 $GPT_ARGS`."""
         positionals = self.recipe.get(SCRIPT_ARGS)
         extra_words = list(positionals) if isinstance(positionals, list) else []
         for flag in self.written:
-            if flag not in LIST_FLAGS:
-                extra_words += self.words(flag)[1:]
+            for index, word in enumerate(self.words(flag)):
+                is_surplus = index > 0 and flag not in LIST_FLAGS
+                if is_surplus or _VARIABLE_FOR_FLAGS.fullmatch(str(word)):
+                    extra_words.append(word)
         return next(filter(is_open, extra_words), None)
 
 

@@ -60,7 +60,7 @@ def _rows_at_once(job: Job) -> int:
 def _schedule(arguments: Arguments) -> list[_Step] | None:
     """Return the steps of a schedule such as `0:384 200B:768` in order, or None if it is none."""
     steps = []
-    for entry in arguments.text(_SCHEDULE, "").upper().replace(",", " ").split():
+    for entry in str(arguments.choice(_SCHEDULE)).upper().replace(",", " ").split():
         step = _STEP.fullmatch(entry)
         if step is None:
             return None
@@ -86,11 +86,10 @@ def check_batches(arguments: Arguments, job: Job) -> Findings:
 
 
 def _check_schedule(arguments: Arguments, job: Job) -> Findings:
-    if isinstance(arguments.get(_SCHEDULE), list):
-        yield arguments.finding(_SCHEDULE, "takes one word; put its steps in quotes")
     steps = _schedule(arguments)
     if not steps:
-        yield arguments.finding(_SCHEDULE, 'is not a schedule; write it like "0:384 200B:768"')
+        message = 'is not a schedule; write it as one word, like "0:384 200B:768"'
+        yield arguments.finding(_SCHEDULE, message)
         return
     thresholds = [step.tokens for step in steps]
     if thresholds[0] != 0:

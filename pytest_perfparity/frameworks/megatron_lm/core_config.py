@@ -120,7 +120,9 @@ class _LabelledConfig(CoreConfig):
 
     def path_of(self, path: str) -> str:
         flag = self._fields.flag_of(path)
-        label = f"{path} (on without {flag})" if flag in _SWITCHED_OFF else flag
+        label = flag
+        if flag in _SWITCHED_OFF or flag.startswith("--no-bias-"):
+            label = f"{path} (on without {flag})"
         self.flags_by_label[label] = flag
         return label
 
@@ -229,6 +231,13 @@ def _derive_options(arguments: Arguments, fields: _Fields) -> None:
         values["apply_rope_fusion"] = False
     if values["add_bias_linear"]:
         values["add_qkv_bias"] = True
+    if arguments.is_on("--swiglu"):
+        flag = "--no-bias-swiglu-fusion"
+        fields.set("bias_activation_fusion", not arguments.is_on(flag), flag)
+    else:
+        flag = "--no-bias-gelu-fusion"
+        is_fused = values["add_bias_linear"] and not arguments.is_on(flag)
+        fields.set("bias_activation_fusion", is_fused, flag)
     if arguments.is_on("--apply-query-key-layer-scaling"):
         values["attention_softmax_in_fp32"] = True
     if arguments.size(TP, 1) == 1:

@@ -68,7 +68,10 @@ def other_kind_of_model(arguments: Arguments) -> str | None:
     for flag, kind in _OTHER_MODELS.items():
         if arguments.is_on(flag):
             return kind
-    if str(arguments.get("--tokenizer-type")).startswith("Bert"):
+    # The default tokenizer of BERT's script is the only one whose vocabulary is a text file.
+    tokenizer = arguments.get("--tokenizer-type")
+    has_word_pieces = tokenizer is None and str(arguments.get("--vocab-file")).endswith(".txt")
+    if has_word_pieces or str(tokenizer).startswith("Bert"):
         return "BERT"
     if "vlm" in str(arguments.get("--model-provider")):
         return "a multimodal model"

@@ -21,10 +21,9 @@ _VARIABLE = re.compile(
 _SEVERAL_VALUES = re.compile(r"\[(?P<values>[^\]]+)\]")
 # The script quotes a value with one of these, so it stays one word.
 _QUOTED_BY_THE_SCRIPT = re.compile(r"[ |()]")
-# YAML reads these as true or null, but the script passes them on as they are written.
-_SPELLED_OUT = re.compile(
-    r"\s*--[\w-]+:\s+(?P<word>True|TRUE|[Yy]es|YES|[Oo]n|ON|null|Null|NULL|~)\s*(?:#.*)?"
-)
+# YAML reads these as true, but the script passes them on as they are written.
+_OTHER_TRUE = re.compile(r"\s*--[\w-]+:\s+(?P<word>True|TRUE|[Yy]es|YES|[Oo]n|ON)\s*(?:#.*)?")
+_NO_VALUE = re.compile(r"\s*--[\w-]+:\s*(?:#.*)?")
 
 
 def load_model_config(files: RecipeFileReader, path: Path) -> LoadedFile:
@@ -95,7 +94,7 @@ class _Resolver:
                 "check its indentation, or put it in quotes"
             )
         if node.value is True or node.value is None:
-            return Node(self._spelled_out(node) or True, node.origin)
+            return Node(self._as_written(node), node.origin)
         if node.is_list:
             # The script does not remove the commas of a YAML list.
             text = "[" + ", ".join(str(item) for item in node.plain()) + "]"
@@ -110,11 +109,13 @@ class _Resolver:
             origin = self._variables[_name_in(variable)].origin
         return Node.of(self._value_of_text(text), origin)
 
-    def _spelled_out(self, node: Node) -> str | None:
-        if node.origin.line > len(self._lines):
-            return None
-        match = _SPELLED_OUT.fullmatch(self._lines[node.origin.line - 1])
-        return match["word"] if match else None
+    def _as_written(self, node: Node) -> str | bool:
+        """Only `true` and no value at all make a bare flag."""
+        line = "".join(self._lines[node.origin.line - 1 : node.origin.line])
+        if node.value is None:
+            return True if _NO_VALUE.fullmatch(line) else "null"
+        other = _OTHER_TRUE.fullmatch(line)
+        return other["word"] if other else True
 
     def _value_of_text(self, text: str) -> Any:
         if text == "true":

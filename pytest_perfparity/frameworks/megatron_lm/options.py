@@ -43,6 +43,8 @@ def check_options(arguments: Arguments, job: Job) -> Findings:
         _required_flags,
         _replaced_flags,
         _options_fit_the_layout,
+        _second_fsdp_has_its_own_optimizer,
+        _heads_divide_the_hidden_size,
         _positions_cover_the_sequence,
         _learning_rate_decays,
         _intervals_divide,
@@ -119,6 +121,22 @@ def _options_fit_the_layout(arguments: Arguments, job: Job) -> Findings:
     gather = "--overlap-param-gather-with-optimizer-step"
     if arguments.switch(gather) and job.size("vpp") == 1:
         yield arguments.finding(gather, "needs virtual pipeline stages")
+
+
+def _second_fsdp_has_its_own_optimizer(arguments: Arguments, job: Job) -> Findings:
+    if arguments.switch("--use-megatron-fsdp"):
+        pair = {"--megatron-fsdp-version 2": ("--use-distributed-optimizer",)}
+        yield from _check_excludes(arguments, pair, job)
+
+
+def _heads_divide_the_hidden_size(arguments: Arguments, job: Job) -> Findings:
+    if arguments.is_on("--kv-channels") or arguments.uses_checkpoint_args:
+        return
+    hidden_size = arguments.size("--hidden-size")
+    heads = arguments.size("--num-attention-heads")
+    if hidden_size % heads != 0:
+        message = f"a hidden size of {hidden_size} is not divisible by {heads}; add --kv-channels"
+        yield arguments.finding("--num-attention-heads", message)
 
 
 def _positions_cover_the_sequence(arguments: Arguments, job: Job) -> Findings:

@@ -17,7 +17,7 @@ from pytest_perfparity.frameworks.megatron_lm.stages import hybrid_pattern
 from pytest_perfparity.training.job import Unknown
 from pytest_perfparity.training.rules.findings import Finding
 
-_TRUTH_VALUES = ("true", "false", "yes", "on", "null", "~")
+_TRUTH_VALUES = ("true", "false", "yes", "on", "null")
 _WHOLE_NUMBER_FLAG = re.compile(
     r"""
     --(?:
@@ -27,6 +27,17 @@ _WHOLE_NUMBER_FLAG = re.compile(
       | (?: hidden | ffn-hidden | moe-ffn-hidden | vocab | micro-batch | global-batch ) -size
       | seq-length | max-position-embeddings | kv-channels | moe-router-topk
       | (?: train | lr-decay | lr-warmup ) - (?: iters | samples )
+    )
+    """,
+    re.VERBOSE,
+)
+_SWITCH = re.compile(
+    r"""
+    --(?:
+        (?: use | disable | overlap | account-for ) - .*
+      | no- (?! rope-freq | weight-decay-cond-type ) .*
+      | bf16 | fp16 | swiglu | sequence-parallel | group-query-attention | moe-grouped-gemm
+      | multi-latent-attention | untie-embeddings-and-output-weights
     )
     """,
     re.VERBOSE,
@@ -55,6 +66,8 @@ def _problem_with(flag: str, value: Any, arguments: Arguments) -> str | None:
         if type(value) is str and value.lower() in _TRUTH_VALUES:
             bare = "write `true`" if arguments.script is None else "give the flag alone"
             return f"is passed on as `{value}`, which the parser refuses; {bare}, or remove it"
+        if _SWITCH.fullmatch(flag) and value is not True:
+            return f"takes no value, but has {as_words(value)}"
 
     if _WHOLE_NUMBER_FLAG.fullmatch(flag) and type(value) is not int:
         return f"needs one whole number, but has {as_words(value)}"
