@@ -231,7 +231,7 @@ def test_a_variable_can_disagree_with_a_flag():
 
 def test_experts_under_tp_need_sequence_parallelism_only_in_training():
     tree = launch(f"--num-experts 4 {TP} 2 --disable-bias-linear").config
-    assert flags_at_fault("options_agree", recipe_of(tree)) == {TP}
+    assert flags_at_fault("options_agree", recipe_of(tree)) == {"--sequence-parallel"}
     assert flags_at_fault("options_agree", recipe_of({**tree, "MODE": "inference"})) == set()
 
 

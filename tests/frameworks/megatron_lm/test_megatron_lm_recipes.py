@@ -148,7 +148,7 @@ def test_files_are_gated(project):
 
 def test_a_command_line_differs_by_flag_whatever_its_form(project):
     project.settings(
-        'pythonpath = ["."]', '[recipes.m]', 'framework = "megatron-lm"', 'modules = ["recipes"]'
+        'pythonpath = ["."]', "[recipes.m]", 'framework = "megatron-lm"', 'modules = ["recipes"]'
     )
     project.write(
         "recipes.py",
