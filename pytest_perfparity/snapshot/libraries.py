@@ -58,6 +58,12 @@ def _convert_tensor(tensor: Any) -> Record:
     return _convert_array(dense, requires_grad=tensor.requires_grad)
 
 
+def _convert_placement(placement: Any) -> Record:
+    """A DTensor placement keeps its state in C++, and shows all of it in its `repr`."""
+    attributes = {**own_public_attributes(placement), "state": repr(placement)}
+    return Record(qualified_name(type(placement)), attributes)
+
+
 def _convert_numpy_scalar(value: Any) -> Record:
     plain = value.item()
     has_no_python_type = type(plain) is type(value)  # For example, a long double.
@@ -153,6 +159,10 @@ LIBRARY_CONVERTERS: Mapping[str, Converter] = MappingProxyType(
         "torch.device": by_text("device"),
         "torch.layout": by_text("layout"),
         "torch.memory_format": by_text("layout"),
+        "torch._C._distributed.Shard": _convert_placement,
+        "torch._C._distributed.StridedShard": _convert_placement,
+        "torch._C._distributed.Replicate": _convert_placement,
+        "torch._C._distributed.Partial": _convert_placement,
         "omegaconf.base.Container": _convert_omegaconf,
         "ml_collections.config_dict.config_dict.ConfigDict": _convert_config_dict,
         "ml_collections.config_dict.config_dict.FieldReference": lambda value: value.get(),
