@@ -15,7 +15,7 @@ lint: .venv/installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-real: .venv-real/installed  ## The gate on real Megatron-Bridge, and the FLOP count against PyTorch's.
+real: .venv-real/installed  ## The gate on real Megatron-Bridge and torchtitan, and the FLOP count against PyTorch's.
 	HF_HUB_OFFLINE=1 $(REAL)/pytest -s --noconftest tests/real
 
 bench: .venv/installed  ## Speed and memory, beside syrupy and pytest-regressions.
@@ -40,4 +40,5 @@ readme: .venv/installed  ## Render the README's report and comment again.
 	$(PYTHON) -m venv .venv-real
 	$(REAL)/pip install -q -r examples/megatron_bridge/requirements.txt -e .
 	$(REAL)/pip install -q --no-deps --ignore-requires-python megatron-bridge==0.6.2 megatron-core==0.19.2
+	$(REAL)/pip install -q --no-deps torchtitan==0.4.0
 	touch $@
