@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from typing import NoReturn
 
-from pytest_perfparity.cli import comment, diff, flops, init, read, report, show, waive
+from pytest_perfparity.cli import comment, diff, flops, init, models, read, report, show, waive
 from pytest_perfparity.cli.command import Command, ExitCode
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.escaping import escape_for_terminal
 from pytest_perfparity.core.secrets import Secrets
 
-COMMANDS: Sequence[Command] = (init, show, waive, diff, report, comment, flops, read)
+COMMANDS: Sequence[Command] = (init, models, show, waive, diff, report, comment, flops, read)
 
 
 class _Parser(argparse.ArgumentParser):

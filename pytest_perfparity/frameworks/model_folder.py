@@ -51,6 +51,8 @@ class ModelFolder:
     def __init__(self, root: Path, folder: Path | None) -> None:
         self._root = root
         self.folder = folder
+        #: The hub ids whose configs were asked for, whether or not the folder has them.
+        self.hub_ids: set[str] = set()
         self._configs: dict[str, dict[str, Any]] = {}
 
     def file_of(self, name: str) -> Path | None:
@@ -70,6 +72,8 @@ class ModelFolder:
         """Return the model's config, or raise Unknown. A damaged file is a UserError."""
         if name not in self._configs:
             file = self.file_of(name)
+            if is_hub_id(name) and not os.access(self._root / name, os.F_OK):
+                self.hub_ids.add(name)
             if file is None:
                 raise Unknown(self._why_missing(name))
             self._configs[name] = self._read(file)

@@ -20,6 +20,10 @@ from pytest_perfparity.session.controller import ControllerPlugin
 from pytest_perfparity.session.fresh.confirmer import ConfirmerPlugin
 from pytest_perfparity.session.fresh.process import Invocation
 from pytest_perfparity.session.fresh.server import CHANNEL_NAME, FreshServerPlugin
+from pytest_perfparity.session.inherited_options import (
+    drop_options_for_other_tests,
+    flags_that_bypass_settings,
+)
 from pytest_perfparity.session.legacy_ref import LegacyRefPlugin
 from pytest_perfparity.session.report_builder import ReportBuilder
 from pytest_perfparity.session.summary import SummaryPlugin
@@ -52,7 +56,7 @@ def start_gate(config: pytest.Config, launch: Launch) -> None:
         elif launch.is_required:
             raise UserError(
                 f"no settings: found neither {SETTINGS_FILE} nor [tool.perfparity] in a "
-                "pyproject.toml, here or above; write them with `perfparity init MODULE`, "
+                "pyproject.toml, here or above; write them with `perfparity init`, "
                 "or pass --perfparity-settings=FILE"
             )
     except UserError as error:
@@ -108,6 +112,8 @@ def _read_options(config: pytest.Config, settings: Settings, update: bool) -> Up
 
 def _register_plugins(config: pytest.Config, settings: Settings, launch: Launch) -> None:
     options = _read_options(config, settings, launch.update)
+    if config.option.perfparity_only:
+        drop_options_for_other_tests(config)
     node_id = _settings_node_id(config, settings.file)
     selection = _take_selection(config, settings.file)
 
@@ -178,7 +184,7 @@ def _report_paths(config: pytest.Config) -> list[Path]:
 
 def _rerun_command(config: pytest.Config) -> str:
     """Return the command that runs the same gate again."""
-    words = ["pytest", "--perfparity-only"]
+    words = ["pytest", "--perfparity-only", *flags_that_bypass_settings(config)]
     for flag in ("--perfparity-settings", "--perfparity-legacy-ref"):
         value = config.getoption(flag)
         if value:

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.suites.recipes.module_source import find_module_path
 
 _SKIPPED_FOLDERS = ("build", "dist", "node_modules", "site-packages", "venv", "__pycache__")
 _DEEPEST_SEARCH = 3
@@ -19,6 +20,16 @@ class LocatedModule:
     name: str
     #: None for a package that is installed elsewhere.
     import_folder: Path | None
+
+    def path(self) -> Path | None:
+        """Return the module's file or folder, without importing anything."""
+        if self.import_folder is None:
+            return find_module_path(self.name)
+        path = self.import_folder.joinpath(*self.name.split("."))
+        for candidate in (path.with_suffix(".py"), path):
+            if candidate.exists():
+                return candidate
+        return None
 
 
 def locate_module(given: str, here: Path) -> LocatedModule:

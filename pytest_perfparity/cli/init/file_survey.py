@@ -1,0 +1,80 @@
+"""Looks at the recipes of a suite of files. No code of the user's runs."""
+
+import glob
+
+from pytest_perfparity.cli.init.draft import Draft, SuiteDraft, some_of
+from pytest_perfparity.cli.init.job_hints import job_hints
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.wording import pluralize
+from pytest_perfparity.engine.case_collector import CaseCollector
+from pytest_perfparity.engine.options import UpdateOptions
+from pytest_perfparity.engine.project import Project
+from pytest_perfparity.frameworks.framework import FileCase, Framework
+from pytest_perfparity.suites.recipes.file_recipes import find_file_cases
+from pytest_perfparity.suites.recipes.jobs import JobReader, load_framework
+from pytest_perfparity.suites.recipes.settings import RecipeSettings
+
+_MOST_JOBS_READ = 10
+
+
+def survey_files(draft: Draft, suite: SuiteDraft) -> None:
+    project = Project(draft.settings([suite]), UpdateOptions())
+    [settings] = project.settings.suites
+    assert isinstance(settings, RecipeSettings)
+    framework = load_framework(settings, project)
+    found = CaseCollector(settings.common)
+    cases = list(find_file_cases(settings, project, framework, found))
+    for case in cases:
+        found.add(case.name, {}, project.relative(case.path), case.line)
+    if found.errors:
+        raise UserError(found.errors[0])
+
+    if settings.framework:
+        suite.names_models = _names_models(cases, JobReader(settings, framework))
+        kind = f"{suite.table['framework']} recipe"
+    else:
+        cases = _survey_plain_files(cases, framework, suite)
+        kind = "recipe"
+    suite.case_count = len(cases)
+    names = some_of([case.name for case in cases])
+    suite.remarks.insert(0, f"Found {pluralize(len(cases), kind)} for suite {suite.name}: {names}")
+
+
+def _names_models(cases: list[FileCase], jobs: JobReader) -> bool:
+    """Some recipes are enough to tell, and resolving them all can be slow."""
+    step = max(len(cases) // _MOST_JOBS_READ, 1)
+    for case in cases[::step]:
+        try:
+            jobs.recipe(case.name, jobs.framework.load(case).root.plain())
+        except UserError:
+            continue  # The gate reports it as this recipe's error.
+        if jobs.framework.suite.models.hub_ids:
+            return True
+    return False
+
+
+def _survey_plain_files(
+    cases: list[FileCase], framework: Framework, suite: SuiteDraft
+) -> list[FileCase]:
+    """Return the files that hold a config. Others, such as templates, would fail the first run."""
+    readable = []
+    configs = []
+    errors = {}
+    for case in cases:
+        try:
+            config = framework.load(case).root
+            if not config.value:
+                raise UserError(f"{config.origin}: holds no keys; fill it")
+        except UserError as error:
+            errors[glob.escape(case.name)] = str(error)
+        else:
+            readable.append(case)
+            configs.append(config.plain())
+    if not readable:
+        raise UserError(next(iter(errors.values()), f"suite {suite.name} would have no recipe"))
+
+    suite.exclude(list(errors), "they cannot be read")
+    if errors:
+        suite.remarks.append(f"  {next(iter(errors.values()))}")
+    suite.job_hints = job_hints(configs)
+    return readable

@@ -1,0 +1,55 @@
+"""Tells Hydra's primary configs from the options of its groups."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from pytest_perfparity.cli.init.draft import relative_path
+from pytest_perfparity.cli.init.places import recipe_files_matching
+from pytest_perfparity.cli.init.recognition import recognise_files, top_level_keys
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.recipe_files.reader import RecipeFileReader
+
+
+def hydra_settings(files: list[Path], root: Path) -> tuple[list[Path], dict[str, str]]:
+    """Return the files that are recipes, and their settings. Raise UserError if that is unclear."""
+    if find_spec("hydra") is None:
+        raise UserError('install hydra-core, and set framework = "hydra"')
+
+    top_folder = min((file.parent for file in files), key=lambda folder: len(folder.parts))
+    primaries = _primaries_with_group(top_folder, root)
+    if len(primaries) == 1:
+        options = [file for file in files if file.is_relative_to(top_folder)]
+        return options, {"framework": "hydra", "primary": relative_path(primaries[0], root)}
+
+    own_primaries = _hydra_files_among([file for file in files if file.parent == top_folder], root)
+    if primaries or not own_primaries or any(map(_is_an_option, own_primaries)):
+        raise UserError('set framework = "hydra", and name their primary config in `primary`')
+    return own_primaries, {"framework": "hydra"}
+
+
+def _primaries_with_group(folder: Path, root: Path) -> list[Path]:
+    """Return the configs beside the folder whose defaults list has it as a group."""
+    reader = RecipeFileReader(root)
+    primaries = []
+    for file in _hydra_files_among(recipe_files_matching("*", folder.parent), root):
+        for entry in top_level_keys(file, reader)["defaults"]:
+            if isinstance(entry, dict) and folder.name in map(_group_name, entry):
+                primaries.append(file)
+                break
+    return primaries
+
+
+def _group_name(key: object) -> str:
+    """Return "model" for "optional model@actor.model"."""
+    return str(key).rpartition(" ")[2].partition("@")[0]
+
+
+def _hydra_files_among(files: list[Path], root: Path) -> list[Path]:
+    recognised = recognise_files(files, root)
+    if recognised and recognised.framework == "hydra":
+        return recognised.files
+    return []
+
+
+def _is_an_option(file: Path) -> bool:
+    return b"override /" in file.read_bytes()

@@ -1,0 +1,95 @@
+"""Finds the config paths whose names suggest that they hold the values of a job."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from types import MappingProxyType
+from typing import Any
+
+from pytest_perfparity.core.config_paths import TreePath, format_path
+from pytest_perfparity.frameworks.model_folder import is_hub_id
+
+
+def _parallel_size(short: str, word: str) -> str:
+    return rf"{short}(_size|_degree)?|{word}(_model)?_parallel\w*|parallel(ism)?_{word}"
+
+
+# A pattern is matched against a key, and against that key with its parent's name in front.
+_NUMBERS: Mapping[str, str] = MappingProxyType(
+    {
+        "gpus": r"(n|num|total)?_?gpus|world_size|num_devices",
+        "nodes": r"(n|num)?_?nodes",
+        "per_node": r"(n_|num_)?(gpus|devices|nproc)_per_node|per_node",
+        "tp": _parallel_size("tp", "tensor"),
+        "pp": _parallel_size("pp", "pipeline"),
+        "vpp": _parallel_size("vpp", "virtual_pipeline"),
+        "cp": _parallel_size("cp", "context"),
+        "ep": _parallel_size("ep", "expert"),
+        "batch": r"(train_)?(global_)?batch(_size)?|gbs",
+        "micro_batch": r"(train_)?micro_?batch(_size)?(_per_gpu)?|per_device_train_batch_size|mbs",
+        "seq_len": r"(max_)?(seq|sequence|context)_?len(gth)?|block_size|cutoff_len",
+        "lora": r"lora_(r|rank|dim)",
+    }
+)
+_TEXTS: Mapping[str, str] = MappingProxyType(
+    {
+        "model": r"(base_|pretrained_|hf_)?model(_id|_name|_path|_name_or_path)?",
+        "gpu": r"gpu(_type)?",
+        "precision": r"(mixed_)?precision|(torch_)?dtype",
+    }
+)
+_NOT_TRAINING = re.compile(r"eval|valid|\bval\b|test|rollout|generat|infer")
+
+
+def job_hints(configs: list[Any]) -> dict[str, str | list[str]]:
+    """Return a `job` table with the path that looks right for each key, in most of the configs."""
+    candidates: dict[str, Counter[str]] = {key: Counter() for key in [*_TEXTS, *_NUMBERS]}
+    for config in configs:
+        for path, value in _leaves(config, ()):
+            key = _job_key_of(path, value)
+            if key:
+                candidates[key][format_path(path)] += 1
+
+    hints: dict[str, Any] = {}
+    for key, counts in candidates.items():
+        if counts:
+            hints[key] = _likeliest(counts)
+
+    nodes = hints.pop("nodes", None)
+    per_node = hints.pop("per_node", None)
+    if nodes and per_node:
+        hints["gpus"] = [nodes, per_node]
+    return hints
+
+
+def _likeliest(counts: Counter[str]) -> str:
+    return min(counts, key=lambda path: ("global" not in path, -counts[path], len(path)))
+
+
+def _leaves(config: Any, path: TreePath) -> Iterator[tuple[TreePath, Any]]:
+    if not isinstance(config, dict):
+        yield path, config
+        return
+    for key, value in config.items():
+        if isinstance(key, str) and not _NOT_TRAINING.search(key):
+            yield from _leaves(value, (*path, key))
+
+
+def _job_key_of(path: TreePath, value: Any) -> str | None:
+    if type(value) is int:
+        patterns = _NUMBERS
+    elif type(value) is str:
+        patterns = _TEXTS
+    else:
+        return None
+
+    words = [str(segment).lower().replace("-", "_").strip("_") for segment in path]
+    for name in ("_".join(words[-2:]), "_".join(words[-1:])):
+        for key, pattern in patterns.items():
+            if re.fullmatch(pattern, name) and (key != "model" or _names_a_model(value)):
+                return key
+    return None
+
+
+def _names_a_model(text: str) -> bool:
+    return ("/" in text and is_hub_id(text)) or text.endswith(".json")

@@ -1,0 +1,65 @@
+"""Tells whether an argument of `perfparity init` names Python code or recipe files."""
+
+import ast
+import glob
+from pathlib import Path
+
+from pytest_perfparity.cli.init.recognition import has_framework_files
+from pytest_perfparity.recipe_files.reader import SUFFIXES
+from pytest_perfparity.suites.recipes.module_source import python_files_at
+
+_NOT_BUILDERS = ("_", "main", "test_", "parse_")
+
+
+def names_recipe_files(place: str, root: Path, wants_functions: bool) -> bool:
+    path = root / place
+    if place == ".":
+        return True
+    if path.is_dir():
+        return _holds_recipe_files(path, wants_functions)
+    if path.is_file():
+        return path.suffix.lower() in SUFFIXES
+    if glob.has_magic(place):
+        return True
+    # A missing file gets the better error as a file, but `acme.json` may be a module.
+    return path.suffix.lower() in SUFFIXES and (path.suffix != ".json" or "/" in place)
+
+
+def recipe_files_matching(pattern: str, root: Path) -> list[Path]:
+    paths = [root / name for name in sorted(glob.glob(pattern, root_dir=root, recursive=True))]
+    return [path for path in paths if path.suffix.lower() in SUFFIXES and path.is_file()]
+
+
+def _holds_recipe_files(folder: Path, wants_functions: bool) -> bool:
+    """A package may hold data, and a folder of configs may hold scripts."""
+    files = recipe_files_matching("**/*", folder)
+    code = python_files_at(folder)
+    if not files or (code and wants_functions):
+        return False
+
+    names = []
+    for file in code:
+        names += _possible_builders(file)
+    if not names:
+        return True
+    if any(name.endswith("_config") for name in names):
+        return False
+    return has_framework_files(files, folder)
+
+
+def _possible_builders(file: Path) -> list[str]:
+    """Return the public functions that need no argument, and names such as `a_config = make()`."""
+    try:
+        statements = ast.parse(file.read_bytes()).body
+    except (OSError, SyntaxError, ValueError):
+        return []
+    names = []
+    for statement in statements:
+        if isinstance(statement, ast.FunctionDef):
+            arguments = statement.args
+            if len(arguments.posonlyargs + arguments.args) <= len(arguments.defaults):
+                names.append(statement.name)
+        elif isinstance(statement, ast.Assign):
+            targets = map(ast.unparse, statement.targets)
+            names += [target for target in targets if target.endswith("_config")]
+    return [name for name in names if not name.startswith(_NOT_BUILDERS)]

@@ -1,0 +1,106 @@
+"""From the arguments of `perfparity init` to the settings that it writes."""
+
+from pathlib import Path
+from pkgutil import resolve_name
+
+from pytest_perfparity.cli.init.draft import Draft, SuiteDraft
+from pytest_perfparity.cli.init.file_suites import draft_file_suites
+from pytest_perfparity.cli.init.file_survey import survey_files
+from pytest_perfparity.cli.init.locate_module import locate_module
+from pytest_perfparity.cli.init.module_survey import survey_modules
+from pytest_perfparity.cli.init.places import names_recipe_files
+from pytest_perfparity.cli.init.recognition import framework_of_module
+from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.wording import comma_list
+from pytest_perfparity.engine.suite_settings import hook_module
+from pytest_perfparity.frameworks.registry import FRAMEWORKS
+from pytest_perfparity.suites import settings_file
+
+#: From this many recipes on, one changed default would rewrite more files than anyone reviews.
+_FEWEST_FOR_COMPACT = 20
+
+
+def plan_settings(here: Path, places: list[str], match: str | None, setup: str | None) -> Draft:
+    draft = Draft(here)
+    if places and places != ["."]:
+        _add_places(draft, places, wants_functions=bool(match or setup))
+    elif not _add_checkout(draft):
+        if not places:
+            raise UserError(
+                f"this folder is not the top of a checkout that init knows ({_known_checkouts()}); "
+                "pass the module, files or folder of your recipes, as in "
+                "`perfparity init acme.recipes` or `perfparity init configs/`"
+            )
+        _add_places(draft, places, wants_functions=False)
+
+    if setup:
+        draft.top["setup"] = setup
+        _add_import_folder_of(hook_module(setup), draft)
+    module_suites = [suite for suite in draft.suites if "files" not in suite.table]
+    if module_suites:
+        survey_modules(draft, module_suites, match)
+    elif match:
+        raise UserError("--match selects functions, but these recipes are files; leave it out")
+
+    for suite in draft.suites:
+        if "files" in suite.table:
+            survey_files(draft, suite)
+        if suite.case_count >= _FEWEST_FOR_COMPACT:
+            suite.table.setdefault("goldens", "compact")
+        if suite.names_models:
+            draft.top.setdefault("models", "models")
+    return draft
+
+
+def _add_checkout(draft: Draft) -> bool:
+    """Add the suites of each framework that recognises this folder. Return whether one did."""
+    for name, class_name in FRAMEWORKS.items():
+        suites = resolve_name(class_name).suites_for_checkout(draft.root)
+        for suite_name, settings in suites.items():
+            table = {"framework": name}
+            for key, value in settings.items():
+                if key == "pythonpath":
+                    for folder in value:
+                        draft.add_import_folder(draft.root / folder)
+                elif key in settings_file.KEYS:
+                    draft.top[key] = value
+                else:
+                    table[key] = value
+            draft.add(SuiteDraft(suite_name, table))
+    return bool(draft.suites)
+
+
+def _known_checkouts() -> str:
+    names = []
+    for name, class_name in FRAMEWORKS.items():
+        if "suites_for_checkout" in vars(resolve_name(class_name)):
+            names.append(name)
+    return comma_list(names)
+
+
+def _add_places(draft: Draft, places: list[str], wants_functions: bool) -> None:
+    files = []
+    modules_by_framework: dict[str | None, list[str]] = {}
+    for place in places:
+        if names_recipe_files(place, draft.root, wants_functions):
+            files.append(place)
+            continue
+        module = locate_module(place, draft.root)
+        if module.import_folder:
+            draft.add_import_folder(module.import_folder)
+        modules_by_framework.setdefault(framework_of_module(module), []).append(module.name)
+
+    for framework, modules in modules_by_framework.items():
+        suite = SuiteDraft(modules[0].rpartition(".")[2], {})
+        if framework:
+            suite.table["framework"] = framework
+        suite.table["modules"] = list(dict.fromkeys(modules))
+        draft.add(suite)
+    for suite in draft_file_suites(files, draft.root):
+        draft.add(suite)
+
+
+def _add_import_folder_of(module: str, draft: Draft) -> None:
+    folder = locate_module(module, draft.root).import_folder
+    if folder:
+        draft.add_import_folder(folder)
