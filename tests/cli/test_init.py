@@ -1,9 +1,14 @@
 """`perfparity init` writes settings that work on the first run."""
 
+import os
 import sys
+import tomllib
 from unittest import mock
 
 import pytest
+
+from pytest_perfparity.cli.init.locate_module import LocatedModule
+from pytest_perfparity.cli.init.recognition import framework_of_module
 
 TWO_RECIPES = """
 def small_config() -> dict: return {"tp": 1}
@@ -14,6 +19,10 @@ NOT_RECIPES = """
 def load_config(path): ...
 def defaults() -> dict: return {}
 """
+
+
+def settings_of(project):
+    return tomllib.loads(project.read("perfparity.toml"))
 
 
 @pytest.fixture
@@ -91,3 +100,210 @@ def test_bad_input_writes_and_replaces_nothing(project, init):
 
     project.write("pyproject.toml", "[tool.perfparity]")
     init("empty").assert_exit(2, "pyproject.toml already holds")
+
+
+def test_import_paths_that_were_used_are_kept(project, init, monkeypatch, tmp_path):
+    project.write("src/toy.py", "import sizes, vendored\n" + TWO_RECIPES)
+    project.write("sizes.py", "")
+    (tmp_path / "used").mkdir()
+    (tmp_path / "unused").mkdir()
+    (tmp_path / "used/vendored.py").write_text("")
+    with monkeypatch.context() as shell:
+        shell.setenv("PYTHONPATH", f"{tmp_path}/unused:{tmp_path}/used")
+        shell.syspath_prepend(tmp_path / "used")
+        init("toy").assert_exit(0)
+
+    used = os.path.relpath(tmp_path / "used")
+    assert settings_of(project)["pythonpath"] == ["src", used, "."]
+    project.update().assert_exit(0)
+
+
+def test_every_missing_module_is_listed(project, init):
+    project.write("toy.py", "import gpu_a\nimport gpu_b\n" + TWO_RECIPES)
+
+    init("toy").assert_exit(2, 'stub_modules("gpu_a", "gpu_b")', "--setup")
+
+
+def test_a_module_that_imports_a_framework_gets_it(project):
+    project.write("mine/a.py", "from megatron.bridge.training import config")
+    project.write("other.py", "import torchtitan_extras\n# from torchtitan import x")
+
+    def framework_of(name):
+        return framework_of_module(LocatedModule(name, project.root))
+
+    assert framework_of("mine") == "megatron-bridge"
+    assert framework_of("torchtitan.models") == "torchtitan"
+    assert framework_of("other") is None
+
+
+# Files
+
+JOB = """
+model: { name: org/tiny }
+cluster: { num_nodes: 2, gpus_per_node: 8 }
+parallel: { tensor: 4 }
+train: { global_batch_size: 64, micro_batch_size: 2, seq_len: 512 }
+eval: { batch_size: 8 }
+"""
+
+
+def test_a_guessed_job_table_is_commented_and_works_once_uncommented(project, init):
+    for number in range(20):
+        project.write(f"jobs/llama/m{number}_tp2.yaml", JOB)
+
+    init("jobs").assert_exit(0, "Found 20 recipes")
+
+    suite = settings_of(project)["recipes"]["jobs"]
+    assert suite == {"files": "jobs/**/*.yaml", "goldens": "compact"}
+    project.update().assert_exit(0)
+
+    head, header, table = project.read("perfparity.toml").partition("# [recipes.jobs.job]")
+    project.write("perfparity.toml", head + (header + table).replace("# ", ""))
+    assert settings_of(project)["recipes"]["jobs"]["job"] == {
+        "model": "model.name",
+        "gpus": ["cluster.num_nodes", "cluster.gpus_per_node"],
+        "tp": "parallel.tensor",
+        "batch": "train.global_batch_size",
+        "micro_batch": "train.micro_batch_size",
+        "seq_len": "train.seq_len",
+    }
+    assert len(project.gate().cases("rule.name_matches_config", "mismatched")) == 20
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cases"),
+    [
+        (["conf"], {"conf": {"a", "b", "sub/a"}, "conf_2": {"a"}}),
+        (["conf/a.yaml"], {"conf": {"a"}}),
+        (["conf/a.yaml", "conf/sub/a.yaml"], {"conf": {"a"}, "sub": {"a"}}),
+        (["conf/**/a.yaml"], {"conf": {"a", "sub"}}),
+        (["my [old] jobs"], {"my_old_jobs": {"x"}}),
+        (["."], {"recipes": {"top"}}),
+        (["package", "conf/b.yaml"], {"package": {"small_config", "large_config"}, "conf": {"b"}}),
+    ],
+)
+def test_the_gate_works_on_whatever_files_are_named(project, init, arguments, cases):
+    for name in ("conf/a", "conf/b", "conf/sub/a", "my [old] jobs/x", "top", "package/data"):
+        project.write(f"{name}.yaml", "lr: 1")
+    project.write("conf/a.toml", "lr = 1")
+    project.write("conf/convert.py", "def main(): ...")
+    project.write("package/recipes.py", TWO_RECIPES)
+
+    init(*arguments).assert_exit(0)
+
+    run = project.update()
+    run.assert_exit(0)
+    found = {}
+    for result in run.results():
+        found.setdefault(result["suite"], set()).add(result["case"])
+    assert found == cases
+
+
+def test_files_that_cannot_be_read_are_excluded_and_named(project, init):
+    project.write("jobs/good.yaml", "lr: 1")
+    project.write("jobs/empty.yaml", "")
+    project.write("jobs/template.yaml", "{% if x %}")
+
+    init("jobs").assert_exit(0, "cannot be read: empty, template", "jobs/empty.yaml:1")
+
+    project.update().assert_exit(0)
+
+
+def test_bad_places_say_what_to_pass(project, init):
+    init().assert_exit(2, "nemo-rl", "perfparity init acme.recipes")
+    init("absent.yaml").assert_exit(2, "absent.yaml: found no recipe file")
+    init("jobs/*.toml").assert_exit(2, "found no recipe file")
+    project.write("broken.json", "{")
+    init("broken.json").assert_exit(2, "broken.json")
+    assert not (project.root / "perfparity.toml").exists()
+
+
+# Frameworks
+
+MEGATRON_CASE = "MODEL_ARGS:\n  --num-layers: 2\n"
+NEMO_RL_PARENT = """
+policy: { model_name: org/tiny, train_global_batch_size: 8 }
+cluster: { num_nodes: 1, gpus_per_node: 8 }
+"""
+
+
+def test_a_known_checkout_needs_no_argument(project, init):
+    project.write("tests/functional_tests/test_cases/gpt/a/model_config.yaml", MEGATRON_CASE)
+
+    init().assert_exit(0, "Found 1 megatron-lm recipe")
+
+    assert project.update().cases("golden", "updated") == {"gpt/a"}
+
+
+def test_a_framework_s_files_are_told_from_others(project, init):
+    for case in ("a", "b"):
+        project.write(f"cases/{case}/model_config.yaml", MEGATRON_CASE)
+        project.write(f"cases/{case}/results.json", '{"loss": 1}')
+
+    init("cases").assert_exit(0, "Left out 2 files")
+
+    suite = settings_of(project)["recipes"]["cases"]
+    assert suite == {"framework": "megatron-lm", "files": "cases/**/model_config.yaml"}
+
+
+def test_many_files_beside_the_recipes_are_excluded_by_folder(project, init):
+    for number in range(6):
+        project.write(f"cases/m{number}.yaml", MEGATRON_CASE)
+        project.write(f"cases/launchers/m{number}.yaml", "nodes: 1")
+    project.write("cases/runners.yaml", "nodes: 1")
+
+    init("cases").assert_exit(0, "Found 6 megatron-lm recipes")
+
+    assert settings_of(project)["recipes"]["cases"]["exclude"] == ["launchers/*", "runners"]
+
+
+def test_recipes_that_name_hub_ids_get_a_models_folder(project, init):
+    project.write("base.yaml", NEMO_RL_PARENT)
+    project.write("rl/a.yaml", "defaults: ../base.yaml")
+
+    init("rl").assert_exit(0, "1 nemo-rl recipe", "  perfparity models ")
+
+    assert settings_of(project)["models"] == "models"
+
+
+def test_a_key_that_others_use_too_gives_no_framework(project, init):
+    project.write("base.yaml", "lr: 1")
+    project.write("jobs/a.yaml", "defaults: ../base.yaml")
+    project.write("jobs/b.yaml", "base_config: ../base.yaml")
+
+    init("jobs").assert_exit(0)
+
+    assert "framework" not in settings_of(project)["recipes"]["jobs"]
+
+
+@pytest.mark.parametrize(("folder", "case"), [("conf", "train"), ("conf/experiment", "big")])
+def test_hydra_s_primary_config_is_told_from_its_options(project, init, folder, case):
+    pytest.importorskip("hydra")
+    project.write("conf/train.yaml", "defaults: [_self_, {model: small}, {experiment: null}]")
+    project.write("conf/model/small.yaml", "layers: 2")
+    experiment = "# @package _global_\ndefaults: [{override /model: small}]\nseq: 4096"
+    project.write("conf/experiment/big.yaml", experiment)
+
+    init(folder).assert_exit(0, "Found 1 hydra recipe")
+
+    assert project.update().cases("golden", "updated") == {case}
+
+
+# The project's own pytest settings
+
+
+@pytest.mark.parametrize(
+    ("file", "content", "flags"),
+    [
+        ("tests/conftest.py", "import gpu_kernels", "--noconftest"),
+        ("pytest.ini", "[pytest]\naddopts = -m gpu", "-o addopts="),
+    ],
+)
+def test_the_printed_commands_avoid_what_would_stop_the_gate(project, init, file, content, flags):
+    project.write(file, content)
+    project.write("jobs/a.yaml", "lr: 1")
+
+    init("jobs").assert_exit(0, f"pytest --perfparity-only {flags} --update-golden")
+
+    run = project.pytest("--perfparity-only", *flags.split())
+    run.assert_exit(1, f"up to date:  pytest --perfparity-only {flags} --update-golden")

@@ -51,7 +51,9 @@ def _selections(places: list[str], root: Path) -> list[_Selection]:
             selection = _Selection(path, recipe_files_matching("**/*", path))
         else:
             folder = next(parent for parent in path.parents if parent.is_dir())
-            selection = _Selection(folder, _matches([place], root), pattern=relative_path(path, root))
+            selection = _Selection(
+                folder, _matches([place], root), pattern=relative_path(path, root)
+            )
         if not selection.files:
             raise UserError(
                 f"{place}: found no recipe file there; name YAML, JSON or TOML files, or a folder"

@@ -1,0 +1,16 @@
+def test_addopts_for_other_tests_do_not_cut_the_gate_short(project):
+    project.recipes().update()
+    project.write("pytest.ini", "[pytest]\naddopts = --durations=100 -s -rA -x")
+
+    run = project.gate("--perfparity-only", TP="8")
+
+    assert run.report["complete"]
+    assert "PASSED perfparity.toml" not in run.out
+    assert "slowest" not in run.out
+
+
+def test_they_hold_if_they_are_typed_or_other_tests_run_too(project):
+    project.recipes().write("pytest.ini", "[pytest]\naddopts = -x")
+
+    assert len(project.gate("--perfparity-only", "-qx").results()) == 1
+    assert len(project.gate().results()) == 1
