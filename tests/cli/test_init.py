@@ -177,7 +177,7 @@ def test_a_guessed_job_table_is_commented_and_works_once_uncommented(project, in
         (["conf/a.yaml"], {"conf": {"a"}}),
         (["conf/a.yaml", "conf/sub/a.yaml"], {"conf": {"a"}, "sub": {"a"}}),
         (["conf/**/a.yaml"], {"conf": {"a", "sub"}}),
-        (["my [old] jobs"], {"my_old_jobs": {"x"}}),
+        (["my [old] jobs"], {"my_old_jobs": {"my [old] jobs/x"}}),
         (["."], {"recipes": {"top"}}),
         (["package", "conf/b.yaml"], {"package": {"small_config", "large_config"}, "conf": {"b"}}),
     ],

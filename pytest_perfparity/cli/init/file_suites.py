@@ -2,6 +2,7 @@
 
 import glob
 import os
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -122,7 +123,7 @@ def _globs_for(selection: _Selection, files: list[Path], root: Path) -> list[str
 
 
 def _candidate_globs(selection: _Selection, files: list[Path], root: Path) -> Iterator[list[str]]:
-    suffixes = sorted({file.suffix for file in files})
+    suffixes = [suffix for suffix, _ in Counter(file.suffix for file in files).most_common()]
     names = {file.name for file in files}
     folders = {file.parent for file in files}
     if selection.pattern:
