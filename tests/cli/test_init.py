@@ -199,6 +199,16 @@ def test_the_gate_works_on_whatever_files_are_named(project, init, arguments, ca
     assert found == cases
 
 
+def test_files_that_the_shell_listed_from_many_folders_are_one_suite(project, init):
+    for case in "abcd":
+        project.write(f"cases/{case}/job.yaml", "lr: 1")
+
+    init("cases/a/job.yaml", "cases/b/job.yaml", "cases/c/job.yaml").assert_exit(0)
+
+    suite = settings_of(project)["recipes"]["cases"]
+    assert suite == {"files": "cases/**/job.yaml", "exclude": ["d"]}
+
+
 def test_files_that_cannot_be_read_are_excluded_and_named(project, init):
     project.write("jobs/good.yaml", "lr: 1")
     project.write("jobs/empty.yaml", "")

@@ -17,6 +17,7 @@ from pytest_perfparity.core.file_cases import case_name_of_file
 from pytest_perfparity.core.wording import pluralize
 
 _LONGEST_LIST_OF_FILES = 5
+_MOST_SUITES_FOR_NAMED_FILES = 2
 
 
 @dataclass(frozen=True)
@@ -37,13 +38,13 @@ def draft_file_suites(places: list[str], root: Path) -> Iterator[SuiteDraft]:
 
 
 def _selections(places: list[str], root: Path) -> list[_Selection]:
-    """Each folder or glob is one selection, and so are the files that are named in one folder."""
+    """Each folder or glob is one selection."""
     selections = []
-    named_files: dict[Path, list[Path]] = {}
+    named_files = []
     for place in dict.fromkeys(places):
         path = Path(os.path.normpath(root / place))
         if path.is_file():
-            named_files.setdefault(path.parent, []).append(path)
+            named_files.append(path)
             continue
         if path == root:
             # The whole project also holds lock files, package manifests and results.
@@ -60,10 +61,26 @@ def _selections(places: list[str], root: Path) -> list[_Selection]:
                 f"{place}: found no recipe file there; name YAML, JSON or TOML files, or a folder"
             )
         selections.append(selection)
+    return selections + list(_group_named_files(named_files, root))
 
-    for folder, files in named_files.items():
-        selections.append(_Selection(folder, files, is_listed=True))
-    return selections
+
+def _group_named_files(files: list[Path], root: Path) -> Iterator[_Selection]:
+    """Files in many folders come from a glob that the shell expanded, so they stay together."""
+    by_top_folder: dict[Path, list[Path]] = {}
+    for file in dict.fromkeys(files):
+        top_folder = file.parent
+        while top_folder.parent.is_relative_to(root) and top_folder.parent != root:
+            top_folder = top_folder.parent
+        by_top_folder.setdefault(top_folder, []).append(file)
+
+    for group in by_top_folder.values():
+        folders = list(dict.fromkeys(file.parent for file in group))
+        if len(folders) > _MOST_SUITES_FOR_NAMED_FILES:
+            yield _Selection(Path(os.path.commonpath(folders)), group)
+            continue
+        for folder in folders:
+            in_folder = [file for file in group if file.parent == folder]
+            yield _Selection(folder, in_folder, is_listed=True)
 
 
 def _suites_of(selection: _Selection, root: Path) -> Iterator[SuiteDraft]:
@@ -100,7 +117,8 @@ def _apply_framework(
             remark = f"These look like Hydra's files, but are compared as they are: {error}"
             return selection.files, {}, [remark]
 
-    others = [relative_path(file, root) for file in sorted({*selection.files} - {*recipes})]
+    left_out = sorted({*selection.files} - {*recipes})
+    others = [relative_path(file, selection.folder) for file in left_out]
     if not others:
         return recipes, table, []
     count = pluralize(len(others), "file")
@@ -117,7 +135,9 @@ def _globs_for(selection: _Selection, files: list[Path], root: Path) -> list[str
     for globs in candidates:
         if set(_matches(globs, root)) == set(files):
             return globs
-    if selection.is_listed or len(listed) <= _LONGEST_LIST_OF_FILES:
+    if selection.is_listed:
+        return listed
+    if len(listed) <= _LONGEST_LIST_OF_FILES and not _has_clashing_names(listed, root):
         return listed
     return candidates[0]  # The other files that it matches get an `exclude`.
 

@@ -1,5 +1,6 @@
 """Imports the user's modules, to see which functions `perfparity init` should make recipes."""
 
+import warnings
 from collections import Counter
 from dataclasses import dataclass
 
@@ -34,7 +35,8 @@ class _Survey:
 def survey_modules(draft: Draft, suites: list[SuiteDraft], match: str | None) -> None:
     """Complete these suites and `pythonpath`. Without a `match`, guess one."""
     project = Project(draft.settings(suites), UpdateOptions())
-    with keeping_import_paths(draft):
+    # A training stack warns at length when it is imported without a GPU.
+    with keeping_import_paths(draft), warnings.catch_warnings(action="ignore"):
         try:
             _open(project)
             for suite, settings in zip(suites, project.settings.suites, strict=True):

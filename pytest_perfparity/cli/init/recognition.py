@@ -122,8 +122,16 @@ def recognise_files(files: list[Path], root: Path) -> Recognised | None:
     for signs in _SIGNS:
         recipes = [file for file in files if signs.in_file(keys[file])]
         if any(_is_confirmed(signs, file, reader) for file in recipes[:_MOST_FILES_RESOLVED]):
-            return Recognised(signs.framework, recipes)
+            return Recognised(signs.framework, _with_namesakes(recipes, files))
     return None
+
+
+def _with_namesakes(recipes: list[Path], files: list[Path]) -> list[Path]:
+    """If several recipes all have one file name, any other file of that name is a recipe too."""
+    names = {recipe.name for recipe in recipes}
+    if len(recipes) > 1 and len(names) == 1:
+        return [file for file in files if file.name in names]
+    return recipes
 
 
 def has_framework_files(files: list[Path], root: Path) -> bool:
