@@ -1,6 +1,5 @@
 """`perfparity models` fills the `models` folder from a local cache, or from a hub on loopback."""
 
-import os
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -65,7 +64,7 @@ def test_file_recipes_need_no_goldens_and_each_model_gets_a_line(project, cli):
     assert project.read("models/org/cached/config.json") == '{"hidden_size": 8}'
     assert not (project.root / "models/org/cached/config.json").is_symlink()
     assert project.read("models/org/kept/config.json") == '{"mine": 1}'
-    assert sorted(os.listdir("models/org")) == ["cached", "kept"]
+    assert {path.name for path in project.root.glob("models/org/*")} == {"cached", "kept"}
 
 
 def test_builders_are_read_from_goldens_or_built_until_they_lack_no_model(project, cli):

@@ -15,6 +15,8 @@ def names_recipe_files(place: str, root: Path, wants_functions: bool) -> bool:
     path = root / place
     if place == ".":
         return True
+    if (root / f"{place}.py").is_file():
+        return False  # A module may keep its data in a folder of the same name.
     if path.is_dir():
         return _holds_recipe_files(path, wants_functions)
     if path.is_file():
