@@ -53,7 +53,7 @@ def plan_settings(here: Path, places: list[str], match: str | None, setup: str |
 
 
 def _add_checkout(draft: Draft) -> bool:
-    """Add the suites of each framework that recognises this folder. Return whether one did."""
+    """Add the suites of the first framework that recognises this folder, if one does."""
     for name, class_name in FRAMEWORKS.items():
         suites = resolve_name(class_name).suites_for_checkout(draft.root)
         for suite_name, settings in suites.items():
@@ -67,7 +67,9 @@ def _add_checkout(draft: Draft) -> bool:
                 else:
                     table[key] = value
             draft.add(SuiteDraft(suite_name, table))
-    return bool(draft.suites)
+        if suites:
+            return True
+    return False
 
 
 def _known_checkouts() -> str:
