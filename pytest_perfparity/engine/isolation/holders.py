@@ -94,6 +94,10 @@ class Holder(ABC):
         """Return the only keys that a quick look must compare, or None for all of them."""
         return None
 
+    def sampled_dict(self) -> Any:
+        """Return the dict that has the `sampled_keys`."""
+        return self.target
+
     def name_of(self, key: Any) -> str:
         if type(key) in (str, int):
             return f"{self.name}[{key!r}]"

@@ -4,11 +4,12 @@ Restoring all of a library would break it, because it keeps its own records ther
 """
 
 import dis
+import gc
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 from pytest_perfparity.engine.isolation.holders import MISSING
@@ -25,6 +26,10 @@ class Owner:
     value: Any
     name: str
 
+    @property
+    def takes_attributes(self) -> bool:
+        return bool(type(self.value).__dictoffset__)
+
 
 class AttributeHolder(OpaqueHolder):
     """One attribute of an `Owner`, which the user's code may assign."""
@@ -38,6 +43,17 @@ class AttributeHolder(OpaqueHolder):
         if value is MISSING:
             return {}
         return {self._attribute: value}
+
+    def sampled_keys(self) -> list[Any]:
+        # A large package names thousands of these, and nearly none exists. Assigning such a one
+        # shows in the size of the dict.
+        return list(self.saved)
+
+    def sampled_dict(self) -> Any:
+        attributes = attributes_of(self.target)
+        if type(attributes) is MappingProxyType:
+            return gc.get_referents(attributes)[0]  # The dict behind a class's read-only view.
+        return attributes
 
     def put(self, key: Any, value: Any) -> None:
         is_class = issubclass(type(self.target), type)

@@ -129,10 +129,11 @@ class StateSearch:
                 yield SlotsHolder(value, name)
 
     def _holders_of_assigned_attributes(self, library_use: LibraryUse) -> Iterator[Holder]:
-        if not library_use.owners:
+        owners = [owner for owner in library_use.owners if owner.takes_attributes]
+        if not owners:
             return
         for attribute in sorted(library_use.assigned_attributes()):
-            for owner in library_use.owners:
+            for owner in owners:
                 if (id(owner.value), attribute) not in self._seen_attributes:
                     self._seen_attributes.add((id(owner.value), attribute))
                     yield AttributeHolder(owner, attribute)

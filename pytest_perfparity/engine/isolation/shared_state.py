@@ -3,11 +3,11 @@
 import gc
 import sys
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 
 from pytest_perfparity.engine.isolation.caches import Caches
-from pytest_perfparity.engine.isolation.holders import Change, Holder, are_same_objects
+from pytest_perfparity.engine.isolation.holders import MISSING, Change, Holder, are_same_objects
 from pytest_perfparity.engine.isolation.search import StateSearch
 from pytest_perfparity.engine.isolation.user_modules import UserModules
 
@@ -19,25 +19,32 @@ class _HolderGroup:
 
     def __init__(self, holders: Sequence[Holder]) -> None:
         self.holders = holders
-        self._opaque = [holder for holder in holders if not holder.containers()]
-        self._plain_dicts = [holder.target for holder in holders if holder.is_plain_dict]
-        self._sized = []
+        self._opaque = []
         for holder in holders:
-            self._sized += [item for item in holder.containers() if type(item) in (dict, list, set)]
+            if not holder.containers() and holder.sampled_keys() is None:
+                self._opaque.append(holder)
+        self._plain_dicts = [holder.target for holder in holders if holder.is_plain_dict]
         self.save()
 
     def save(self) -> None:
         self._containers = []
+        sized = {}
         #: Two parallel lists: each dict of which only one key is compared, and that key.
         self._sampled_dicts: list[dict[Any, Any]] = []
         self._sampled_keys = []
         for holder in self.holders:
             keys = holder.sampled_keys()
             if keys is None:
-                self._containers += holder.containers()
+                containers = holder.containers()
+                self._containers += containers
             else:
-                self._sampled_dicts += [holder.target] * len(keys)
+                containers = [holder.sampled_dict()]
+                self._sampled_dicts += containers * len(keys)
                 self._sampled_keys += keys
+            for container in containers:
+                if type(container) in (dict, list, set):
+                    sized[id(container)] = container
+        self._sized = list(sized.values())
         self._saved_sizes = list(map(len, self._sized))
         self._saved_contents = self._contents()
 
@@ -51,7 +58,7 @@ class _HolderGroup:
     def _contents(self) -> list[Any]:
         contents = gc.get_referents(*self._containers)
         contents.extend(chain.from_iterable(self._plain_dicts))  # It leaves out text keys.
-        contents.extend(map(dict.get, self._sampled_dicts, self._sampled_keys))
+        contents.extend(map(dict.get, self._sampled_dicts, self._sampled_keys, repeat(MISSING)))
         return contents
 
 
@@ -62,6 +69,7 @@ class SharedState:
         self._user_modules = user_modules
         self._search = StateSearch(user_modules)
         self._groups: list[_HolderGroup] = []
+        self._group_of: dict[Holder, _HolderGroup] = {}
         self.caches = Caches(user_modules)
         self._known_modules: set[str] = set()
         self._module_count = 0
@@ -90,7 +98,9 @@ class SharedState:
         found = self._search.search(roots)
         self.caches.watch(found.caches)
         for start in range(0, len(found.holders), _HOLDERS_PER_GROUP):
-            self._groups.append(_HolderGroup(found.holders[start : start + _HOLDERS_PER_GROUP]))
+            group = _HolderGroup(found.holders[start : start + _HOLDERS_PER_GROUP])
+            self._groups.append(group)
+            self._group_of.update(dict.fromkeys(group.holders, group))
 
     def take_changes(self) -> list[Change]:
         """Return what has changed since the last call, and take the present state as saved."""
@@ -117,6 +127,5 @@ class SharedState:
         changed_holders = {change.holder for change in changes}
         for holder in changed_holders:
             holder.save()
-        for group in self._groups:
-            if not changed_holders.isdisjoint(group.holders):
-                group.save()
+        for group in {self._group_of[holder] for holder in changed_holders}:
+            group.save()
