@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from pytest_perfparity.frameworks.config import Config
-from pytest_perfparity.frameworks.framework import Framework, Launched, Recipe
+from pytest_perfparity.frameworks.framework import Framework, Launched, Recipe, SuiteContext
 from pytest_perfparity.frameworks.job_draft import JobDraft
 from pytest_perfparity.frameworks.megatron_bridge import rules
 from pytest_perfparity.frameworks.megatron_bridge.cpu_machine import cpu_machine
@@ -23,6 +23,10 @@ class MegatronBridge(Framework):
     """docs/frameworks/megatron-bridge.md describes what it reads and checks."""
 
     options = ("finalize",)
+
+    def __init__(self, suite: SuiteContext) -> None:
+        super().__init__(suite)
+        self._latest = StartedConfig(Config({}))
 
     @classmethod
     def suites_for_checkout(cls, root: Path) -> dict[str, dict[str, Any]]:
@@ -52,16 +56,22 @@ class MegatronBridge(Framework):
         return finalize(config, planned.gpus)
 
     def read_job(self, config: Config, job: JobDraft) -> None:
-        read_job(StartedConfig(config), job)
+        read_job(self._started(config), job)
 
     def layout_fits_gpus(self, recipe: Recipe) -> Findings:
-        return rules.check_layout(StartedConfig(recipe.config), recipe.job)
+        return rules.check_layout(self._started(recipe.config), recipe.job)
 
     def batch_divides(self, recipe: Recipe) -> Findings:
-        return rules.check_batch(StartedConfig(recipe.config), recipe.job)
+        return rules.check_batch(self._started(recipe.config), recipe.job)
 
     def options_agree(self, recipe: Recipe) -> Findings:
-        return check_options(StartedConfig(recipe.config), recipe.job)
+        return check_options(self._started(recipe.config), recipe.job)
 
     def name_matches_config(self, recipe: Recipe) -> Findings:
-        return rules.check_name(StartedConfig(recipe.config), recipe)
+        return rules.check_name(self._started(recipe.config), recipe)
+
+    def _started(self, config: Config) -> StartedConfig:
+        """A recipe's job and rules come one after another, so they share the latest result."""
+        if self._latest.written is not config:
+            self._latest = StartedConfig(config)
+        return self._latest
