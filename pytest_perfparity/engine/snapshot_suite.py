@@ -43,9 +43,11 @@ class Build:
 class SnapshotSuite(Suite[SettingsType]):
     """A suite with the `golden` and `legacy` checks."""
 
-    def __init__(self, settings: SettingsType, project: Project, found: CaseCollector) -> None:
+    def __init__(
+        self, settings: SettingsType, project: Project, found: CaseCollector, resolve: bool = False
+    ) -> None:
         super().__init__(settings, project, found)
-        self._capturer = Capturer(project.root, project.secrets, settings.common.ignore)
+        self._capturer = Capturer(project.root, project.secrets, settings.common.ignore, resolve)
         self._tolerances = Tolerances(settings.common.tolerance, self.default_tolerance)
         policy = GoldenPolicy(
             layout=settings.common.goldens,

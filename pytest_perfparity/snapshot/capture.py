@@ -12,6 +12,7 @@ from pytest_perfparity.snapshot.capture_cache import CaptureCache
 from pytest_perfparity.snapshot.converters import Converters
 from pytest_perfparity.snapshot.format_2 import Format2Walk
 from pytest_perfparity.snapshot.portable import PortableText
+from pytest_perfparity.snapshot.resolved_omegaconf import RESOLVING_CONVERTERS
 from pytest_perfparity.snapshot.tree import Tree
 
 
@@ -47,10 +48,13 @@ class Snapshot:
 class Capturer:
     """Captures the configs of one suite, and caches what they have in common."""
 
-    def __init__(self, root: Path, secrets: Secrets, ignore: Iterable[str] = ()) -> None:
+    def __init__(
+        self, root: Path, secrets: Secrets, ignore: Iterable[str] = (), resolve: bool = False
+    ) -> None:
+        """With `resolve`, the interpolations in OmegaConf objects are resolved."""
         self.secrets = secrets
         self.ignore = PathGlobs(ignore)
-        self._converters = Converters()
+        self._converters = Converters(RESOLVING_CONVERTERS) if resolve else Converters()
         self._portable = PortableText(root, secrets)
         self._cache = CaptureCache()
 

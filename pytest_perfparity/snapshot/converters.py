@@ -35,7 +35,8 @@ def is_registered(cls: type) -> bool:
 class Converters:
     """Converts values of any class, and caches which converter each class needs."""
 
-    def __init__(self) -> None:
+    def __init__(self, libraries: Mapping[str, Converter] = LIBRARY_CONVERTERS) -> None:
+        self._libraries = libraries
         self._by_class: dict[type, Converter] = {}
         self._functions = FunctionConverter()
 
@@ -59,18 +60,18 @@ class Converters:
         if issubclass(cls, enum.Enum):
             return _convert_enum_member
 
-        converter = _instance_converter(cls)
+        converter = _instance_converter(cls, self._libraries)
         private = private_readers(cls)
         if private and not issubclass(cls, type):
             return partial(_convert_with_private, converter, private)
         return converter
 
 
-def _instance_converter(cls: type) -> Converter:
+def _instance_converter(cls: type, libraries: Mapping[str, Converter]) -> Converter:
     for base in cls.__mro__:
         name = qualified_name(base)
-        if name in LIBRARY_CONVERTERS:
-            return LIBRARY_CONVERTERS[name]
+        if name in libraries:
+            return libraries[name]
         if name in STANDARD_CONVERTERS:
             return STANDARD_CONVERTERS[name]
     return container_converter(cls) or ObjectShape(cls).convert

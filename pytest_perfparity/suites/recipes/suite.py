@@ -43,7 +43,7 @@ class RecipeSuite(SnapshotSuite[RecipeSettings]):
         framework: Framework,
         sources: Mapping[str, Builder | FileCase],
     ) -> None:
-        super().__init__(settings, project, found)
+        super().__init__(settings, project, found, settings.resolve)
         self._framework = framework
         self._sources = sources
         self._jobs = JobReader(settings, framework)
