@@ -5,7 +5,6 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any
 
-from pytest_perfparity.core.config_paths import format_path
 from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.recipe_files.interpolation import (
     Resolvers,
@@ -13,7 +12,11 @@ from pytest_perfparity.recipe_files.interpolation import (
     merge_configs,
     resolve,
 )
-from pytest_perfparity.recipe_files.interpolation.omegaconf_files import OmegaConfFiles
+from pytest_perfparity.recipe_files.interpolation.omegaconf_files import (
+    DUPLICATE_KEY,
+    OmegaConfFiles,
+)
+from pytest_perfparity.recipe_files.interpolation.places import path_text
 from pytest_perfparity.recipe_files.nodes import Node
 from pytest_perfparity.recipe_files.reader import Inheritance, Parent, RecipeFileReader
 from pytest_perfparity.training.rules.findings import Finding
@@ -67,9 +70,8 @@ class Composition:
         if not own.is_mapping:
             raise UserError(f"{own.origin}: must hold a mapping of keys to values")
         for duplicate in document.duplicates:
-            message = "the file sets this key twice, which OmegaConf refuses; keep one"
             place = str(duplicate.earlier.origin)
-            self.findings.append(Finding(_path_text(duplicate.path), message, place))
+            self.findings.append(Finding(path_text(duplicate.path), DUPLICATE_KEY, place))
         if own.get(_DEFAULTS) is None:
             return own
 
@@ -131,10 +133,4 @@ class Composition:
                 "NeMo RL resolves a top-level value before it merges the files, and then fails "
                 "on this one; move it into a section"
             )
-            self.findings.append(
-                Finding(_path_text((key,)), message, str(config.value[key].origin))
-            )
-
-
-def _path_text(path: tuple[Any, ...]) -> str:
-    return format_path(tuple(key if type(key) is int else str(key) for key in path))
+            self.findings.append(Finding(path_text((key,)), message, str(config.value[key].origin)))

@@ -14,6 +14,9 @@ from pytest_perfparity.recipe_files.nodes import Document, Node
 from pytest_perfparity.recipe_files.reader import RecipeFileReader
 from pytest_perfparity.recipe_files.yaml_nodes import read_yaml
 
+#: OmegaConf cannot load such a file. It is read all the same, so that it can be compared.
+DUPLICATE_KEY = "the file sets this key twice, which OmegaConf refuses; keep one"
+
 _KEPT_TAGS = ("bool", "null", "merge", "int", "float")
 # What OmegaConf reads as a number, and YAML 1.1 does not: 1e-5 and 1.0e5.
 _MORE_FLOATS = re.compile(r"[-+]?[0-9]+(?:_[0-9]+)*(?:\.[0-9_]*)?[eE][-+]?[0-9]+$")

@@ -1,6 +1,7 @@
 """A node at its place in a config. YAML aliases and shared parents put one node at many places."""
 
 import re
+from collections.abc import Iterable
 from enum import Enum
 from typing import Any, Final
 
@@ -14,6 +15,11 @@ from pytest_perfparity.recipe_files.nodes import Node
 MISSING: Final = "???"
 
 _KEY_SEGMENT = re.compile(r"\[([^\]]*)\]|(?:^|\.)([^.\[]*)")
+
+
+def path_text(keys: Iterable[Any]) -> str:
+    """Return a config path. In YAML, a key may also be a float, a boolean or null."""
+    return format_path(tuple(key if type(key) is int else str(key) for key in keys))
 
 
 class Place:
@@ -77,7 +83,7 @@ class Place:
     @property
     def path(self) -> str:
         keys = [place.key for place in reversed(self.lineage()[:-1])]
-        return format_path(tuple(key if type(key) is int else str(key) for key in keys))
+        return path_text(keys)
 
     def start_of(self, key: str) -> tuple["Place", list[str]]:
         """Return the section at which a key that is written here starts, and the key's segments."""

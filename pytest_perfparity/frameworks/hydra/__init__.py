@@ -1,0 +1,1 @@
+"""Support for configs that Hydra composes."""
