@@ -3,6 +3,7 @@
 from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from types import ModuleType
 from warnings import WarningMessage
 
 import pytest
@@ -23,12 +24,6 @@ from pytest_perfparity.suites.collection_errors import BRIEF_LIMIT, summarize_er
 from pytest_perfparity.suites.registry import find_suites, open_project
 
 _LONGEST_OUTPUT = 4000
-_HOOKS_AROUND_TESTS = (
-    "pytest_runtest_",
-    "pytest_report_test",
-    "pytest_warning_",
-    "pytest_exception_",
-)
 
 
 @dataclass(frozen=True)
@@ -191,17 +186,16 @@ class WorkerPlugin:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        if self._has_user_hooks or not isinstance(item, CheckItem):
+        if self._has_user_plugins or not isinstance(item, CheckItem):
             self._project.isolator.expect_outside_changes()
 
     @cached_property
-    def _has_user_hooks(self) -> bool:
-        """Whether a conftest or plugin of the user's runs code around each check."""
-        for name, hook in vars(self._config.hook).items():
-            if name.startswith(_HOOKS_AROUND_TESTS):
-                for implementation in hook.get_hookimpls():
-                    if self._project.isolator.is_user_module(implementation.function.__module__):
-                        return True
+    def _has_user_plugins(self) -> bool:
+        """Whether there is a conftest or plugin of the user's, whose code may run at any time."""
+        for plugin in self._config.pluginmanager.get_plugins():
+            module = plugin.__name__ if isinstance(plugin, ModuleType) else type(plugin).__module__
+            if self._project.isolator.is_user_module(module):
+                return True
         return False
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)

@@ -23,6 +23,9 @@ def from_set_config():
 def at_import_config():
     return {"started": STARTED}
 
+def at_build_config():
+    return {"seed": int(time.time())}
+
 def dated_config():
     return {"name": f"run-{datetime.date.today()}"}
 
@@ -42,6 +45,7 @@ def test_values_that_vary_are_named_and_not_written(project):
     errors = {result["case"]: result["message"] for result in run.results(status="error")}
     assert "differ at targets[" in errors["from_set_config"]
     assert "differ at started" in errors["at_import_config"]
+    assert "differ at seed" in errors["at_build_config"]
     assert "differ at name" in errors["dated_config"]
     assert "differ at port" in errors["counting_config"]
     assert "FileExistsError" in errors["only_once_config"]

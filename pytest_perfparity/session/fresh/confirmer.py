@@ -28,8 +28,12 @@ class ConfirmerPlugin:
     def __init__(self, invocation: Invocation) -> None:
         self._invocation = invocation
         self._processes: list[FreshProcess] = []
+        self._imported_at = time.time()
         #: The lists that kept their order under a seed that would have reordered a set.
         self._cleared: set[TextList] = set()
+
+    def pytest_collection_finish(self) -> None:
+        self._imported_at = time.time()
 
     def rebuilds(self, suite: str, case: str, tree: Tree, stored: Tree | None) -> Iterator[Tree]:
         # A list that is in the golden already has had this order in another process.
@@ -55,7 +59,7 @@ class ConfirmerPlugin:
 
     def _process(self, position: int, suspects: set[TextList]) -> FreshProcess:
         """Start the process if it is new, or if an earlier case crashed it."""
-        next_second = math.floor(time.time()) + 1
+        next_second = math.floor(self._imported_at) + 1
         if position == len(self._processes):
             seed = choose_seed(suspects, used=[process.seed for process in self._processes])
             self._processes.append(FreshProcess(self._invocation, seed, next_second))

@@ -11,6 +11,8 @@ import threading
 import time
 from typing import Any
 
+CLOCK_SHIFT_SECONDS = 61
+
 
 class Channel:
     """The pipes to the process that runs the checks. The plugin finds them under this name."""
@@ -45,6 +47,14 @@ def exit_when_orphaned(parent: int) -> None:
     os.kill(os.getpid(), signal.SIGKILL)
 
 
+def move_the_clock_forward() -> None:
+    """Make `int(time.time())` differ, although both processes build a case in the same second."""
+    seconds = time.time
+    nanoseconds = time.time_ns
+    time.time = lambda: seconds() + CLOCK_SHIFT_SECONDS
+    time.time_ns = lambda: nanoseconds() + CLOCK_SHIFT_SECONDS * 10**9
+
+
 def main() -> None:
     threading.Thread(target=exit_when_orphaned, args=[os.getppid()], daemon=True).start()
     channel = Channel()
@@ -53,8 +63,9 @@ def main() -> None:
     sys.argv[:] = start["argv"]
     import pytest
 
-    # A timestamp in whole seconds differs only if it is taken in a later second.
+    # `datetime` has a clock of its own. Its whole seconds differ only if a second has passed.
     time.sleep(max(0, start["not_before"] - time.time()))
+    move_the_clock_forward()
     sys.exit(pytest.main(start["arguments"], plugins=[channel, *start["plugins"]]))
 
 
