@@ -15,7 +15,7 @@ from pytest_perfparity.recipe_files.nodes import Node, Origin
 
 _CONFIG_IN_MESSAGE = re.compile(r"In '?(?P<config>[^':\s]+)'?: ")
 _GROUP_IN_MESSAGE = re.compile(
-    r"(?:Could not override '|Multiple values for |^(?=\S+ appears more))(?P<group>[\w/-]+)"
+    r"(?:override '/?|Multiple values for |^(?=\S+ appears more))(?P<group>[\w/-]+)"
 )
 #: By the time that Python gives up, a cycle has filled far more of the requests than this.
 _REQUESTS_OF_A_CYCLE = 300

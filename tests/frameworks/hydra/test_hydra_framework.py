@@ -148,7 +148,7 @@ def test_a_stored_structured_config_is_located_at_its_entry(load, monkeypatch):
     [
         ("defaults:\n- override /model: larg", r"bad.yaml:3: .* model/larg; did you mean large"),
         ("defaults:\n- /schema", r"bad.yaml:3: .* structured config, store it in the `setup`"),
-        ("defaults:\n- _self_\n- override /modl: large", r"bad.yaml:4: .* Could not override"),
+        ("defaults:\n- _self_\n- override /modl: large", r"bad.yaml:4: .* override '/?modl"),
         ("defaults:\n- /model: large", r"bad.yaml:3: .* Multiple values for model"),
         ("a: 1\ndefaults: ../train.yaml", r"bad.yaml:3: .* must be a list"),
         ("defaults:\n- 7", r"bad.yaml:2: .* Unsupported type"),
