@@ -10,9 +10,7 @@ _OLDEST_VERSION = (1, 3)
 _HOW_TO_INSTALL = "run `pip install 'pytest-perfparity[hydra]'`"
 
 
-@contextmanager
-def using_hydra() -> Iterator[None]:
-    """Use Hydra inside this block. It is never initialized, and registers no resolver."""
+def require_hydra() -> None:
     try:
         import hydra
     except ImportError as error:
@@ -22,6 +20,10 @@ def using_hydra() -> Iterator[None]:
     if tuple(int(part) for part in version.split(".")[:2] if part.isdecimal()) < _OLDEST_VERSION:
         raise UserError(f"the framework hydra needs hydra-core 1.3 or later; {_HOW_TO_INSTALL}")
 
+
+@contextmanager
+def using_hydra() -> Iterator[None]:
+    """Use Hydra inside this block. It is never initialized, and registers no resolver."""
     from hydra.version import VersionBase
 
     # Hydra picks a `version_base` on first use, which the user's own code may yet want to pick.
