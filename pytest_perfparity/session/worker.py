@@ -1,5 +1,6 @@
 """The plugin in each process that runs tests. It opens the project, and adds the checks."""
 
+from itertools import chain
 from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -160,7 +161,7 @@ class WorkerPlugin:
         yield
         # This comes after all selection, so that only the selected cases are built.
         with discarding_output(self._config):
-            items[:] = [item for item in items if self._applies(item)]
+            items[:] = [item for item in _grouped_by_case(items) if self._applies(item)]
         self._project.isolator.expect_outside_changes()  # Other collection hooks follow.
 
     def _applies(self, item: pytest.Item) -> bool:
@@ -248,6 +249,17 @@ class WorkerPlugin:
         result = self.collection_result()
         if result and is_xdist_worker(self._config):
             worker_output(self._config)[transport.KEY] = result.dumps()
+
+
+def _grouped_by_case(items: list[pytest.Item]) -> list[pytest.Item]:
+    """A case's checks share one build only if they run together, and a plugin may shuffle them."""
+    groups: dict[object, list[pytest.Item]] = {}
+    for position, item in enumerate(items):
+        key: object = position
+        if isinstance(item, CheckItem):
+            key = (item.check_id.suite, item.check_id.case)
+        groups.setdefault(key, []).append(item)
+    return list(chain.from_iterable(groups.values()))
 
 
 def _selecting_names(check_id: CheckId) -> set[str]:

@@ -359,3 +359,16 @@ def test_a_recipe_is_built_once_and_only_if_one_of_its_checks_is_selected(projec
         project.gate("-k", f"{case}_config", f"--perfparity-report={case}.json")
         assert project.read("builds").split() == [case]
     cli("report", "a.json", "b.json").assert_exit(0, "PASSED")
+
+
+def test_a_recipe_is_built_once_although_a_plugin_reorders_the_checks(project):
+    project.write("recipes.py", COUNTS_BUILDS)
+    project.write(
+        "conftest.py",
+        """
+        def pytest_collection_modifyitems(items):
+            items.sort(key=lambda item: item.name.rpartition("::")[2])
+        """,
+    )
+    project.settings(SETTINGS, 'rules = ["recipes:rule"]').update()
+    assert project.read("builds").split() == ["a", "b"]
