@@ -73,6 +73,10 @@ class SnapshotSuite(Suite[SettingsType]):
     def prepare(self, case: str) -> None:
         """Build whatever the case's hooks will read, before any of them can change shared state."""
 
+    def may_vary(self, case: str) -> bool:
+        """Return whether building the case runs the user's code, so an update must confirm it."""
+        return True
+
     def snapshot_checks(self, legacy_hook: str | None) -> list[Check]:
         """Return `golden`, and `legacy` if there is a hook or a revision to compare with."""
         checks = []
@@ -154,6 +158,8 @@ class SnapshotSuite(Suite[SettingsType]):
 
     def _confirm(self, case: str, stored: Tree | None) -> None:
         """Build the case elsewhere, because the golden of a value that varies would fail later."""
+        if not self.may_vary(case):
+            return
         assert self.project.confirmer, "an update always has one"
         tree = self.new_snapshot(case).tree
         for other in self.project.confirmer.rebuilds(self.name, case, tree, stored):

@@ -1,9 +1,9 @@
 """The plugin in each process that runs tests. It opens the project, and adds the checks."""
 
-from itertools import chain
 from collections.abc import Generator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from types import ModuleType
 from warnings import WarningMessage
 

@@ -136,6 +136,12 @@ class RecipeSuite(SnapshotSuite[RecipeSettings]):
             raise launched.refusal
         return launched.config
 
+    def may_vary(self, case: str) -> bool:
+        framework = self.settings.framework
+        has_own_framework = framework is not None and not is_builtin_hook(framework)
+        is_builder = isinstance(self._sources[case], Builder)
+        return is_builder or has_own_framework or self.settings.new is not None
+
     def _call_source(self, case: str, *args: Any, **kwargs: Any) -> Any:
         source = self._sources[case]
         if isinstance(source, Builder):
