@@ -54,4 +54,5 @@ class MaxText(Framework):
         return check_batch(recipe.config, recipe.job)
 
     def options_agree(self, recipe: Recipe) -> Findings:
-        return check_options(recipe.config, recipe.job)
+        is_only_a_model = recipe.name == recipe.config.get("model_name")
+        return check_options(recipe.config, recipe.job, is_only_a_model=is_only_a_model)
