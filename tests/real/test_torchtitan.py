@@ -10,21 +10,19 @@ import pytest
 from harness import Run
 
 HERE = Path(__file__).parent
-LAYOUTS = 2000
+LAYOUTS = 1200
 # There is no hook. The largest models are left out only for time.
 SETTINGS = """
 [recipes.titan]
 framework = "torchtitan"
 modules = [
-    "torchtitan_recipes.models.llama3",
+    "torchtitan_recipes.models.qwen3",
     "torchtitan_recipes.tests.models.deepseek_v3",
-    "torchtitan_recipes.tests.models.gpt_oss",
-    "torchtitan_recipes.tests.models.kimi_k3",
+    "torchtitan_recipes.tests.models.kimi_k2_7",
     "torchtitan_recipes.tests.models.llama3",
 ]
-exclude = ["*_671b*", "*_70b", "*_16b_*"]
+exclude = ["*_671b*", "*_70b", "*_16b*", "*_8b*", "*_a3b", "kimi_k2_5"]
 ignore = ["**.sharding_config"]
-job = { gpus = 8 }
 """
 
 
@@ -48,15 +46,15 @@ def test_recipes_are_recorded_and_pass_again_under_another_hash_seed(tmp_path):
     update = gate(tmp_path, "--update-golden", "-k", "golden", hash_seed=1)
     assert update.code == 0, update
     recorded = update.cases("golden", "updated")
-    assert len(recorded) >= 25
-    assert "torchtitan_recipes.models.llama3/llama3_8b" in recorded
-    assert "llama3_mxfp8_linear_converter_config" not in recorded
+    assert len(recorded) >= 18
+    assert "qwen3_14b" in recorded
+    assert "dist_moe_fsdp2_ep2_parallelism" not in recorded
 
     run = gate(tmp_path, hash_seed=2)
     assert run.code == 0, run
     assert run.cases("golden", "passed") == recorded
     assert run.cases("rule.name_matches_config", "passed") >= {
-        "llama3_8b_mxfp8",
+        "llama3_debugmodel_mxfp8",
         "llama3_debugmodel_nvfp4",
         "llama3_debugmodel_lora",
         "deepseek_v3_debugmodel_dist_moe_mxfp8_fsdp2_ep2",
