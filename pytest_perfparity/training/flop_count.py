@@ -1,5 +1,7 @@
 """The reference count: the training FLOPs of one global batch, term by term, in exact integers."""
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from pytest_perfparity.core.errors import UserError
@@ -43,8 +45,7 @@ def count_terms(
     # The embedding is a lookup and costs no FLOPs. LoRA freezes it, so nothing needs a gradient
     # until the first adapter.
     grad = counter.trains_weights or architecture.embedding_needs_grad
-    for layer in architecture.layers:
-        grad = _count_layer(counter, layer, hidden, grad)
+    grad = _count_layers(counter, architecture.layers, hidden, grad)
     counter.linear("logits", "lm_head", hidden, vocab, grad)
 
     for _ in range(workload.mtp):
@@ -88,6 +89,23 @@ def format_terms(terms: Terms) -> list[str]:
         share = flops / total
         lines.append(f"{name:<{name_width}}  {flops:>{number_width},}  {share:6.1%}")
     return lines
+
+
+def _count_layers(counter: FlopCounter, layers: Sequence[Layer], hidden: int, grad: bool) -> bool:
+    """Count the layers in order. Most are alike, and the laws count a model hundreds of times."""
+    output_grads: dict[tuple[Layer, bool], bool] = {}
+    repeats: Counter[tuple[Layer, bool]] = Counter()
+    for layer in layers:
+        if (layer, grad) in output_grads:
+            repeats[layer, grad] += 1
+        else:
+            output_grads[layer, grad] = _count_layer(counter, layer, hidden, grad)
+        grad = output_grads[layer, grad]
+
+    for (layer, input_grad), times in repeats.items():
+        with counter.repeated(times):
+            _count_layer(counter, layer, hidden, input_grad)
+    return grad
 
 
 def _count_layer(counter: FlopCounter, layer: Layer, hidden: int, input_grad: bool) -> bool:

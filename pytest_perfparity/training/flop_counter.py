@@ -6,6 +6,8 @@ each factor that needs a gradient, which is why full training costs three times 
 Here and in `blocks`, a name that ends in `grad` is a boolean: whether that tensor needs a gradient.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from collections import Counter
 
 from pytest_perfparity.training.conventions import Convention, WindowConvention
@@ -31,11 +33,21 @@ class FlopCounter:
         self.trains_weights = workload.lora is None
         self._documents = workload.documents()
         self._tokens = workload.tokens
+        self._times = 1
         self._lora_rank = 0
         self._lora_targets: set[str] = set()
         if workload.lora:
             self._lora_rank = workload.lora.rank
             self._lora_targets = set(workload.lora.targets)
+
+    @contextmanager
+    def repeated(self, times: int) -> Iterator[None]:
+        """Count everything in the block this many times."""
+        self._times = times
+        try:
+            yield
+        finally:
+            self._times = 1
 
     def per_token(self, term: str, forward_flops: int, input_grad: bool) -> bool:
         """Count work that every token does with the model's own weights."""
@@ -91,7 +103,7 @@ class FlopCounter:
             flops += forward_flops
         if right_grad:
             flops += forward_flops
-        self.terms[term] += flops
+        self.terms[term] += flops * self._times
         return left_grad or right_grad
 
     def _count_adapter(self, inputs: int, outputs: int, input_grad: bool) -> None:

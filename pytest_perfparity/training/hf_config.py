@@ -62,6 +62,8 @@ class HfConfig:
     def __init__(self, model: Mapping[str, Any], defaults: Mapping[str, Any] | None = None) -> None:
         self._given = text_model(model)
         self._defaults = defaults or {}
+        # Each layer asks for the same sizes again.
+        self._sizes: dict[str, int | None] = {}
 
     def spelling(self, key: str) -> str:
         """Return the alias that this config uses for the key, or otherwise the key itself."""
@@ -84,6 +86,11 @@ class HfConfig:
 
     def optional_size(self, key: str) -> int | None:
         """Return a size, or None if it is missing, null or 0."""
+        if key not in self._sizes:
+            self._sizes[key] = self._read_size(key)
+        return self._sizes[key]
+
+    def _read_size(self, key: str) -> int | None:
         value = self.get(key)
         if value is None:
             return None

@@ -5,7 +5,4 @@ from pytest_perfparity.training.rules.findings import Findings
 
 
 def check_memory(job: Job) -> Findings:
-    job.need("model")
-    job.need("gpu")
-    yield from ()
-    raise Unknown("the memory of a job is not estimated")
+    raise Unknown("this version does not estimate a job's memory")

@@ -119,14 +119,14 @@ def test_a_plugin_of_hydra_need_not_be_installed(load):
     assert root.plain()["tokens"] == 1
 
 
-@pytest.mark.parametrize("entry", ["pkg://shared.conf", "file://shared/conf", "../shared/conf"])
+@pytest.mark.parametrize("entry", ["pkg://common.conf", "file://common/conf", "../common/conf"])
 def test_a_search_path_is_followed_without_running_code(load, tmp_path, monkeypatch, entry):
     (tmp_path / "shared").mkdir()
     (tmp_path / "shared/__init__.py").write_text("raise SystemExit")
     monkeypatch.syspath_prepend(tmp_path)
     primary = f"defaults: [{{data: web}}]\nhydra: {{searchpath: ['{entry}']}}"
-    root = load("train", {"train": primary, "../shared/conf/data/web": "size: 1"}).root
-    assert str(root.at(("data", "size")).origin) == "shared/conf/data/web.yaml:1"
+    root = load("train", {"train": primary, "../common/conf/data/web": "size: 1"}).root
+    assert str(root.at(("data", "size")).origin) == "common/conf/data/web.yaml:1"
 
 
 def test_a_stored_structured_config_is_located_at_its_entry(load, monkeypatch):
