@@ -6,9 +6,9 @@ each factor that needs a gradient, which is why full training costs three times 
 Here and in `blocks`, a name that ends in `grad` is a boolean: whether that tensor needs a gradient.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from collections import Counter
 
 from pytest_perfparity.training.conventions import Convention, WindowConvention
 from pytest_perfparity.training.workload import Workload
