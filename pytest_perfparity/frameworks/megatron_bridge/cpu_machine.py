@@ -2,8 +2,6 @@
 
 import gc
 import importlib
-import os
-import tempfile
 import typing
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -26,8 +24,6 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 def cpu_machine(models: Path | None) -> Iterator[None]:
     """This does not import Megatron, so that the user's `setup` hook can still add stubs."""
     with ExitStack() as stack:
-        # Loading a model's config takes a lock, which would be a file in the home folder.
-        os.environ["MEGATRON_CONFIG_LOCK_DIR"] = stack.enter_context(tempfile.TemporaryDirectory())
         stack.enter_context(_rare_garbage_collection())
         stack.enter_context(offline_hub(models))
         _add_typing_override()

@@ -48,6 +48,7 @@ COUNTABLE = (
 )
 #: Each has a part for which the reference has no block.
 UNCOUNTABLE = {
+    "DistillationProvider": "a teacher",
     "Ernie45VLModelProvider": "separate experts for text and images",
     "ExaoneMoeModelProvider": "a dense MTP layer after experts",
     FALCON_H1: "Mamba and attention side by side",

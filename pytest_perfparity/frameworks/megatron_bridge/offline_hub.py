@@ -2,6 +2,8 @@
 
 import importlib
 import os
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
@@ -13,33 +15,39 @@ from pytest_perfparity.frameworks.model_folder import CONFIG_FILE, MissingModel,
 
 #: These hold their own references to the functions of huggingface_hub that find a file.
 _HUB_CLIENTS = ("huggingface_hub", "transformers.utils.hub")
+_REVISION = "0" * 40
 
 
 @contextmanager
 def offline_hub(folder: Path | None) -> Iterator[None]:
     """The user's own cache is not read, so that a recipe builds the same on every machine."""
-    os.environ["HF_HUB_OFFLINE"] = "1"  # The project restores the environment when it closes.
-    hub = _Hub(folder)
     with ExitStack() as patches:
+        scratch = Path(patches.enter_context(tempfile.TemporaryDirectory()))
+        # The project restores the environment when it closes.
+        os.environ["HF_HUB_OFFLINE"] = "1"
+        # By default, the lock on a config and the copy of a model's code go in the home folder.
+        os.environ["MEGATRON_CONFIG_LOCK_DIR"] = str(scratch / "locks")
+        os.environ["HF_MODULES_CACHE"] = str(scratch / "modules")
+
+        hub = _Hub(folder, scratch / "models")
         if find_spec("huggingface_hub"):
             # The variable is read once, and a conftest may have imported the library already.
             patches.enter_context(mock.patch("huggingface_hub.constants.HF_HUB_OFFLINE", True))
-        for name in _HUB_CLIENTS:
-            if find_spec(name.partition(".")[0]):
-                client = importlib.import_module(name)
-                patches.enter_context(
-                    mock.patch.multiple(
-                        client, hf_hub_download=hub.download, try_to_load_from_cache=hub.look_up
-                    )
-                )
+        installed = [name for name in _HUB_CLIENTS if find_spec(name.partition(".")[0])]
+        # All are imported first, so that none takes a replacement for the original.
+        clients = [importlib.import_module(name) for name in installed]
+        for client in clients:
+            patches.enter_context(mock.patch.object(client, "hf_hub_download", hub.download))
+            patches.enter_context(mock.patch.object(client, "try_to_load_from_cache", hub.look_up))
         yield
 
 
 class _Hub:
     """The folder holds one version of each model, which stands for any revision."""
 
-    def __init__(self, folder: Path | None) -> None:
+    def __init__(self, folder: Path | None, cache: Path) -> None:
         self._folder = folder
+        self._cache = cache
 
     def look_up(self, repo_id: str, filename: str, *_: Any, **__: Any) -> str | None:
         if self._folder is None or not is_hub_id(repo_id):
@@ -47,7 +55,12 @@ class _Hub:
         file = self._folder / repo_id / filename
         if not file.is_file():
             return None
-        return str(file)
+        # Transformers reads the revision from the path, and needs one to load a model's own code.
+        copy = self._cache / repo_id / "snapshots" / _REVISION / filename
+        if not copy.exists():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+        return str(copy)
 
     def download(
         self, repo_id: str, filename: str, *, subfolder: str | None = None, **_: Any

@@ -130,7 +130,12 @@ SCHEDULE = (
     needs(on("scheduler.lr_warmup_samples"), BY_SAMPLES),
 )
 
+HAS_DEFERRAL_LIMIT = Condition(
+    "wgrad_deferral_limit", lambda limit: (limit or 0) >= 0, "{path} of 0 or more"
+)
+
 OTHERS = (
+    needs(on("defer_embedding_wgrad_compute"), HAS_DEFERRAL_LIMIT),
     excludes(on("deterministic_mode"), on("cross_entropy_loss_fusion")),
     excludes(on("restore_modelopt_state"), on(FUSED_ACCUMULATION)),
     excludes(on("profiling.use_pytorch_profiler"), on("profiling.use_nsys_profiler")),

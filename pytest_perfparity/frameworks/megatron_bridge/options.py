@@ -8,6 +8,7 @@ from pytest_perfparity.frameworks.megatron_bridge.model_classes import short_cla
 from pytest_perfparity.frameworks.megatron_bridge.started_config import StartedConfig
 from pytest_perfparity.frameworks.megatron_core import options as core
 from pytest_perfparity.frameworks.megatron_core.option_values import OptionValues
+from pytest_perfparity.frameworks.megatron_core.stages import VPP_KEY
 from pytest_perfparity.training.job import Job, Unknown
 from pytest_perfparity.training.rules.findings import Finding, Findings, Remark, where_known
 
@@ -129,6 +130,13 @@ def graphs_have_the_rng_tracker(config: StartedConfig, job: Job) -> Findings:
         yield Finding(config.path_of(key), "must be on with CUDA graphs")
 
 
+def expert_overlap_has_its_vpp_set(config: StartedConfig, job: Job) -> Findings:
+    """`comm_overlap` looks for the VPP before a pipeline layout has filled it in."""
+    path = "comm_overlap.overlap_moe_expert_parallel_comm"
+    if config.flag(path) and job.size("vpp") > 1 and config.get(VPP_KEY) is None:
+        yield Finding(path, f"needs {config.path_of(VPP_KEY)} = {job.vpp}, as the layout has it")
+
+
 def dispatcher_has_one_sm_count(config: StartedConfig, job: Job) -> Findings:
     """Two older options both stand for `moe_flex_dispatcher_num_sms`, if this version has that."""
     key = "moe_flex_dispatcher_num_sms"
@@ -175,6 +183,7 @@ _CHECKS = (
     packed_batches_have_fixed_shapes,
     local_graphs_capture_the_iteration,
     graphs_have_the_rng_tracker,
+    expert_overlap_has_its_vpp_set,
     dispatcher_has_one_sm_count,
     fsdp_options_agree,
 )

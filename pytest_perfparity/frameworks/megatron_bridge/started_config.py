@@ -126,8 +126,9 @@ class StartedConfig(Config):
     def _copy_overlaps(self, overlap: Config) -> None:
         for key in MODEL_OVERLAPS:
             self._copy_overlap(overlap, key, default=False)
+        self._copy_overlap(overlap, "wgrad_deferral_limit", default=-1)
         with self._deciding("tp_comm_overlap"):
-            if self.integer(TP_KEY, 1) < 2 or not self.flag("sequence_parallel"):
+            if not self.flag("sequence_parallel"):
                 self._overrides["tp_comm_overlap"] = _Override(False)
 
         with self._deciding("overlap_p2p_comm", "batch_p2p_comm"):
@@ -140,11 +141,13 @@ class StartedConfig(Config):
             if self.flag("ddp.use_distributed_optimizer"):
                 self._copy_overlap(overlap, f"optimizer.{STEP_GATHER}", default=False)
 
-    def _copy_overlap(self, overlap: Config, key: str, default: bool) -> None:
+    def _copy_overlap(self, overlap: Config, key: str, default: bool | int) -> None:
         field = key.rpartition(".")[2]
         self._overrides[key] = _Override(overlap.get(field, default), overlap.path_of(field))
 
     def _finalize_model(self) -> None:
+        if self.get(TP_KEY, 1) == 1:
+            self._overrides["tp_comm_overlap"] = _Override(False)  # There is nothing to overlap.
         if self.get(ETP_KEY) is None:
             with self._deciding(ETP_KEY):
                 if self.integer(EP_KEY, 1) > 1:

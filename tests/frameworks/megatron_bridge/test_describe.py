@@ -326,3 +326,34 @@ def test_an_unknown_part_is_named_and_never_counted(provider, part):
     assert hf_config["model_type"] == f"Provider with {part}"
     with pytest.raises(Uncountable, match=part):
         terms(hf_config)
+
+
+def model_of_class(*class_names, **fields):
+    """Describe a provider whose class has these names, from its base down."""
+    cls = SimpleNamespace
+    for name in class_names:
+        cls = type(name, (cls,), {})
+    provider = cls(tensor_model_parallel_size=1, seq_length=4096, **DENSE | fields)
+    return describe({}, model=provider)["model"]
+
+
+def test_gemma_2_slides_in_every_other_layer():
+    layer_types = model_of_class("Gemma2ModelProvider", window_size=(4095, 0))["layer_types"]
+    assert layer_types == ["sliding_attention", "full_attention"] * 16
+
+
+def test_gemma_3_slides_by_its_pattern():
+    hf_config = describe(DENSE | {"window_size": 512, "interleaved_attn_pattern": (3, 1)})["model"]
+    assert hf_config["layer_types"] == (["sliding_attention"] * 3 + ["full_attention"]) * 8
+
+
+@pytest.mark.parametrize(
+    ("class_names", "model_type"),
+    [
+        (["FalconH1ModelProvider"], "FalconH1ModelProvider with Mamba and attention side by side"),
+        (["NovelModelProvider"], "NovelModelProvider with unknown blocks"),
+        (["GPTModelProvider", "OurLlama"], "llama"),
+    ],
+)
+def test_a_class_counts_as_the_nearest_one_that_is_known(class_names, model_type):
+    assert model_of_class(*class_names)["model_type"] == model_type

@@ -117,3 +117,63 @@ def test_a_rule_does_not_pass_a_config_that_it_cannot_read(rule):
 def test_a_parallel_size_of_zero_is_named():
     with pytest.raises(UserError, match="tensor_model_parallel_size is 0"):
         findings(model={"tensor_model_parallel_size": 0})
+
+
+def paths_found(rule, **changes):
+    case = case_with(**changes)
+    return [path for path, _message in rule(case.config, case)]
+
+
+def test_an_unset_etp_is_one_beside_expert_parallelism():
+    assert findings(model={"expert_model_parallel_size": 8}) == []
+
+
+def test_only_the_language_gpus_share_the_batch():
+    dist_train = {"use_dist_train": True, "language_world_size": 12, "vision_world_size": 4}
+    changes = {"model": {"dist_train": dist_train}, "train": {"global_batch_size": 6}}
+    assert paths_found(megatron.batch_divides, **changes) == []
+
+
+def test_a_silent_comm_overlap_turns_the_overlap_of_ddp_on():
+    changes = {"ddp": {"overlap_grad_reduce": False}, "comm_overlap": {"tp_comm_overlap": False}}
+    assert paths_found(megatron.overlap_agrees, **changes) == ["ddp.overlap_grad_reduce"]
+
+
+def test_comm_overlap_leaves_ddp_alone_without_the_distributed_optimizer():
+    ddp = {"use_distributed_optimizer": False}
+    assert findings(ddp=ddp, comm_overlap={"overlap_grad_reduce": False}) == []
+
+
+def test_a_model_that_forwards_its_fields_keeps_the_short_paths():
+    class ModelConfig:
+        transformer = SimpleNamespace(**QWEN["model"] | {"num_layers": 47})
+
+        def __getattr__(self, name):
+            return getattr(self.transformer, name)
+
+    found = paths_found(megatron.layout_fits_gpus, model=ModelConfig())
+    assert found == ["model.pipeline_model_parallel_size"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "changes", "words"),
+    [
+        (megatron.layout_fits_gpus, {"model": {"num_attention_heads": None}}, "attention_heads"),
+        (megatron.layout_fits_gpus, {"model": {"num_layers": None}}, "num_layers"),
+        (megatron.batch_divides, {"train": {"global_batch_size": None}}, "global_batch_size"),
+        (megatron.min_lr_not_above_lr, {"optimizer": {"lr": None}}, "optimizer.lr"),
+        (megatron.overlap_agrees, {"ddp": None}, "ddp is None"),
+    ],
+)
+def test_a_rule_with_nothing_to_compare_is_skipped(rule, changes, words):
+    with pytest.raises(pytest.skip.Exception, match=words):
+        paths_found(rule, **changes)
+
+
+@pytest.mark.parametrize("rule", [megatron.layout_fits_gpus, megatron.batch_divides])
+def test_a_name_may_lack_its_optional_gpus_but_the_pattern_may_not(rule):
+    config = case_with().config
+    with pytest.raises(pytest.skip.Exception, match=r"has no \{gpus\}"):
+        list(rule(config, SimpleNamespace(fields={"gpus": None})))
+    with pytest.raises(UserError, match="name_pattern"):
+        list(rule(config, SimpleNamespace(fields={})))
