@@ -129,7 +129,8 @@ def start(megatron, config, gpus):
     with megatron.without_a_cluster():
         megatron.form_groups(model, gpus)
         _provide(model)
-        megatron.allocate_layers(model, pattern)
+        # Megatron does not notice this itself, and trains another model than the one configured.
+        assert sum(megatron.allocate_layers(model, pattern)) == model.num_layers
         megatron.build_blocks(model, pattern)
         megatron.split_sequence(model)
         if model.num_moe_experts:

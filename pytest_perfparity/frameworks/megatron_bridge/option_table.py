@@ -17,6 +17,7 @@ from pytest_perfparity.frameworks.megatron_core.conditions import (
 )
 from pytest_perfparity.frameworks.megatron_core.option_table import (
     DELAYS_WGRAD,
+    EP_OVERLAP,
     ITERATION_GRAPH,
     SHARED_EXPERT,
     SHARED_OVERLAP,
@@ -135,6 +136,8 @@ HAS_DEFERRAL_LIMIT = Condition(
 )
 
 OTHERS = (
+    # A hybrid without an MTP pattern builds no MTP layers, but the check still reads their number.
+    excludes(EP_OVERLAP, above("mtp_num_layers", 1), when=(unless(above("mtp", 1)),)),
     needs(on("defer_embedding_wgrad_compute"), HAS_DEFERRAL_LIMIT),
     excludes(on("deterministic_mode"), on("cross_entropy_loss_fusion")),
     excludes(on("restore_modelopt_state"), on(FUSED_ACCUMULATION)),
