@@ -14,7 +14,7 @@ from pathlib import Path
 from measure import measure
 
 EXAMPLE = Path(__file__).parents[1] / "examples/megatron_bridge"
-REPEATS = 3
+REPEATS = 2
 
 BUILD_EACH_RECIPE = """
 import importlib
