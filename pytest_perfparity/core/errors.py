@@ -1,5 +1,6 @@
 """The error for bad input, and helpers that describe any exception to the user."""
 
+import contextlib
 import sysconfig
 import traceback
 from collections.abc import Iterator
@@ -48,9 +49,9 @@ def format_exception(error: BaseException) -> str:
 
 
 def user_frames(error: BaseException) -> list[traceback.FrameSummary]:
-    """Return the traceback without the frames of this package and of the import system."""
+    """Return the traceback without the frames of this package, of imports and of `with`."""
     importlib_folder = Path(sysconfig.get_path("stdlib"), "importlib")
-    hidden_prefixes = (f"{_PACKAGE_FOLDER}/", str(importlib_folder), "<frozen")
+    hidden_prefixes = (f"{_PACKAGE_FOLDER}/", str(importlib_folder), contextlib.__file__, "<frozen")
     frames = []
     for frame in traceback.extract_tb(error.__traceback__):
         filename = frame.filename.replace("\\", "/")
