@@ -49,6 +49,11 @@ def _selections(places: list[str], root: Path) -> list[_Selection]:
         if path == root:
             # The whole project also holds lock files, package manifests and results.
             selection = _Selection(root, recipe_files_matching("*.y*ml", root))
+            if not selection.files:
+                raise UserError(
+                    f"{place}: found no recipe file at the top of the project; name the folder "
+                    "that holds the recipes, as in `perfparity init configs/`"
+                )
         elif path.is_dir():
             selection = _Selection(path, recipe_files_matching("**/*", path))
         else:
