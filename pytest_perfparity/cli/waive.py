@@ -6,14 +6,15 @@ A team can then adopt the rules on the first day, and only new findings fail:
 """
 
 import glob
-import re
 import sys
+import tomllib
 from argparse import ArgumentParser, Namespace
 from dataclasses import dataclass
 from pathlib import Path
 
 from pytest_perfparity.cli.command import ExitCode
 from pytest_perfparity.cli.project_settings import add_settings_argument
+from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.files.text import read_text
 from pytest_perfparity.core.files.toml_text import toml_key, toml_value
 from pytest_perfparity.core.results import RULE_PREFIX, Result, Status
@@ -23,7 +24,6 @@ from pytest_perfparity.report.files import read_report
 from pytest_perfparity.report.scrubbing import scrub_report
 
 _LONGEST_REASON = 200
-_INLINE_WAIVERS = re.compile(r"^\s*waive\s*=", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -50,11 +50,10 @@ def run(options: Namespace) -> int:
             for finding in _findings_in(result):
                 cases_by_finding.setdefault(finding, []).append(result.case)
 
-    prefix = _table_prefix(options.settings)
-    for finding, cases in cases_by_finding.items():
-        print(f"\n[[{prefix}recipes.{toml_key(finding.suite)}.waive]]")
-        print("\n".join(_entry_lines(finding, cases)))
-
+    _print_tables(cases_by_finding, options.settings)
+    for finding in cases_by_finding:
+        if "*" in finding.path:
+            _note(f"the * in {finding.path} is a wildcard in a waiver, which may cover other keys")
     _note(f"printed {pluralize(len(cases_by_finding), 'waiver')}")
     if not report.complete:
         _note("the report is of a partial run, so other findings may remain")
@@ -85,20 +84,40 @@ def _entry_lines(finding: _Finding, cases: list[str]) -> list[str]:
     return lines
 
 
-def _table_prefix(given: Path | None) -> str:
-    """Return what comes before `recipes` in a header that is appended to the settings file."""
+def _print_tables(cases_by_finding: dict[_Finding, list[str]], given: Path | None) -> None:
+    """Print the waivers, unless appending them would break the settings file."""
     # Imported here, because the suites load pytest, which other commands do not need.
     from pytest_perfparity.suites.settings_file import find_settings, table_prefix
 
     file = given or find_settings([Path.cwd()])
-    if file is None:
-        return ""
-    if _INLINE_WAIVERS.search(read_text(file, str(file))):
-        _note(
-            f"{file.name} has a list `waive = [...]`, to which TOML cannot append tables; "
-            "if it is in the same suite, rewrite its entries like these"
-        )
-    return table_prefix(file)
+    prefix = table_prefix(file) if file else ""
+    tables = []
+    checked = set()
+    for finding, cases in cases_by_finding.items():
+        header = f"[[{prefix}recipes.{toml_key(finding.suite)}.waive]]"
+        if file and header not in checked and not _can_append(file, header):
+            raise UserError(
+                f"{file.name}: suite {finding.suite} or its `waive` list is written inline, and "
+                f"TOML cannot append to that; write the suite as a table, and each of its "
+                f"waivers under a line {header}"
+            )
+        checked.add(header)
+        tables.append("\n".join(["", header, *_entry_lines(finding, cases)]))
+    for table in tables:
+        print(table)
+
+
+def _can_append(file: Path, header: str) -> bool:
+    settings = read_text(file, str(file))
+    return _is_toml(f"{settings}\n{header}") or not _is_toml(settings)
+
+
+def _is_toml(text: str) -> bool:
+    try:
+        tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return False
+    return True
 
 
 def _note(text: str) -> None:
