@@ -254,7 +254,9 @@ class Project:
 
 
 def _missing_function_hint(module: ModuleType, function_name: str) -> str:
-    functions = [name for name, value in vars(module).items() if inspect.isfunction(value)]
+    # A framework is a class, and any other hook is a function.
+    is_wanted = inspect.isclass if function_name[:1].isupper() else inspect.isfunction
+    functions = [name for name, value in vars(module).items() if is_wanted(value)]
     if not functions:
         return "define it there"
     return did_you_mean(function_name, functions)

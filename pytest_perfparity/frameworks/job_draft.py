@@ -2,19 +2,24 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import fields
 from enum import StrEnum
 from typing import Any
 
 from pytest_perfparity.core.case_names import Fields
 from pytest_perfparity.core.errors import UserError
+from pytest_perfparity.core.wording import did_you_mean
 from pytest_perfparity.frameworks.config import Config, is_left_open
 from pytest_perfparity.frameworks.model_folder import ModelFolder
 from pytest_perfparity.training.architecture import architecture_of
 from pytest_perfparity.training.hf_config import Uncountable
 from pytest_perfparity.training.job import Job, Recompute, Sharding, Unknown, why_unknown
-from pytest_perfparity.training.model_sizes import sizes_of_hf_config
+from pytest_perfparity.training.model_sizes import sizes_of_hf_config, why_not_stated
 from pytest_perfparity.training.precision import number_format_in
 
+_BOOKKEEPING = ("paths", "reasons", "stated")
+_FIELDS = dict.fromkeys(field.name for field in fields(Job) if field.name not in _BOOKKEEPING)
+_NUMBER_KEYS = frozenset(field.name for field in fields(Job) if field.type in (int, int | None))
 _TEXT_KEYS = ("gpu", "precision", "sharding", "recompute")
 _CHOICES: Mapping[str, type[StrEnum]] = {"sharding": Sharding, "recompute": Recompute}
 _FLAG_KEYS = ("sequence_parallel",)
@@ -39,6 +44,7 @@ class JobDraft:
 
     def read(self, key: str, config: Config, path: str, default: Any = None) -> None:
         """Take a value from a config path. `default` is what the framework uses without it."""
+        _require_field(key)
         with self.attempt(key):
             if key in _TEXT_KEYS:
                 value = config.text(path, default)
@@ -52,6 +58,12 @@ class JobDraft:
 
     def set(self, key: str, value: Any, path: str = "") -> None:
         """Set a field of the job. A finding about it is reported at `path`."""
+        _require_field(key)
+        if key in _NUMBER_KEYS and value is not None and type(value) is not int:
+            raise UserError(
+                f"the job's `{key}` must be a whole number, not {value!r}; "
+                "read it with job.read or config.integer"
+            )
         if key in self._fixed:
             return
         self._values[key] = _normalized(key, value)
@@ -60,6 +72,7 @@ class JobDraft:
             self._paths[key] = path
 
     def set_unknown(self, key: str, reason: str) -> None:
+        _require_field(key)
         if key not in self._fixed:
             self._values[key] = None
             self._reasons[key] = reason
@@ -75,6 +88,7 @@ class JobDraft:
 
     def get(self, key: str) -> Any:
         """Return a field as it stands, or None if it is unknown."""
+        _require_field(key)
         value = self._values.get(key, getattr(Job, key))
         if value is None:
             return self._from_name.get(key)
@@ -110,9 +124,13 @@ class JobDraft:
                 model = self._models.config_of(model)
             hf_config = {**model, **(overrides or {})}
             self.set("hf_config", hf_config, path)
+            sizes = sizes_of_hf_config(hf_config)
+            for key, size in sizes.items():
+                self.set(key, size, path)
+            for key, reason in why_not_stated(sizes).items():
+                if self.get(key) is None:
+                    self.set_unknown(key, reason)
             try:
-                for key, size in sizes_of_hf_config(hf_config).items():
-                    self.set(key, size, path)
                 self.set("model", architecture_of(hf_config), path)
             except UserError as error:
                 raise Unknown(f"the model's config cannot be used: {error}") from None
@@ -139,6 +157,11 @@ class JobDraft:
         reasons = {key: reason for key, reason in self._reasons.items() if values[key] is None}
         stated = frozenset(known).difference(from_name)
         return Job(**values, paths=dict(self._paths), reasons=reasons, stated=stated)
+
+
+def _require_field(key: str) -> None:
+    if key not in _FIELDS:
+        raise UserError(f"a job has no field {key!r}; {did_you_mean(key, _FIELDS)}")
 
 
 def _normalized(key: str, value: Any) -> Any:

@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from pytest_perfparity.core.case_names import Fields, NameGrammar
-from pytest_perfparity.core.config_paths import parse_path
+from pytest_perfparity.core.config_paths import TreePath, format_path, parse_path
 from pytest_perfparity.core.files.table import Table, is_integer, is_text
-from pytest_perfparity.core.wording import did_you_mean
+from pytest_perfparity.core.files.toml_text import toml_value
+from pytest_perfparity.core.wording import closest_match, did_you_mean
 from pytest_perfparity.frameworks.config import Config
 from pytest_perfparity.frameworks.job_draft import JobDraft
 from pytest_perfparity.training.job import TABLE_KEYS, Job, Recompute, Sharding, Unknown
@@ -67,6 +68,40 @@ class JobTable:
             with job.attempt(key):
                 _apply(key, sources, config, fields, job)
         job.fix(self.sources)
+
+    def missing_paths(self, config: Config) -> tuple[str, ...]:
+        """Return a warning for each path that the config lacks. A typo would turn checks off."""
+        warnings = []
+        for key, sources in self.sources.items():
+            for source in sources:
+                if isinstance(source, ConfigPath) and not config.has(source.path):
+                    warnings.append(_missing_path_warning(key, source.path, config))
+        return tuple(warnings)
+
+
+def _missing_path_warning(key: str, path: str, config: Config) -> str:
+    warning = f"the `job` table's `{key}` is not checked, because the config has no {path}"
+    similar = _similar_path(path, config)
+    if similar:
+        return f"{warning}; did you mean {similar}?"
+    if key in _TEXT_KEYS:
+        return f"{warning}; if that is the value itself, write {{ value = {toml_value(path)} }}"
+    return warning
+
+
+def _similar_path(path: str, config: Config) -> str | None:
+    """Return a path that the config has, in which each key is the one given or is like it."""
+    found: TreePath = ()
+    for segment in parse_path(path):
+        parent = config.get(format_path(found))
+        if isinstance(parent, dict) and segment not in parent:
+            similar = closest_match(str(segment), map(str, parent), cutoff=0.8)
+            found += (similar or segment,)
+        else:
+            found += (segment,)
+    if config.has(format_path(found)):
+        return format_path(found)
+    return None
 
 
 def _read_source(table: Table, key: str, written: Any, grammar: NameGrammar | None) -> Source:

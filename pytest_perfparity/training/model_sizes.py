@@ -16,18 +16,38 @@ _SPELLINGS = {
 
 
 def sizes_of_hf_config(hf_config: Mapping[str, Any]) -> dict[str, int]:
-    """Return those of `layers`, `heads`, `kv_heads` and `experts` that the config decides."""
+    """Return those of `layers`, `heads`, `kv_heads` and `experts` that the config states.
+
+    A class's default is no ground for a finding, because the config may be an excerpt.
+    """
+    stated = text_model(hf_config)
+    sizes = _sizes_in(stated)
     family = family_of(hf_config)
-    defaults = family.defaults if family else {}
+    if family is None:
+        return sizes
+
+    # Where the family has no number to fall back on, leaving a key out says something too.
+    defaults = _sizes_in({**family.defaults, **stated})
+    if "experts" not in defaults:
+        sizes["experts"] = 0
+    if "kv_heads" not in defaults and "heads" in sizes:
+        sizes["kv_heads"] = sizes["heads"]
+    return sizes
+
+
+def why_not_stated(sizes: Mapping[str, int]) -> dict[str, str]:
+    """Return a reason for each size that is not among these."""
+    reasons = {}
+    for name, spellings in _SPELLINGS.items():
+        if name not in sizes:
+            reasons[name] = f"the model's config does not state {spellings[0]}"
+    return reasons
+
+
+def _sizes_in(values: Mapping[str, Any]) -> dict[str, int]:
     sizes = {}
     for name, spellings in _SPELLINGS.items():
-        for values in (text_model(hf_config), defaults):
-            given = [values[key] for key in spellings if is_count(values.get(key))]
-            if given:
-                sizes[name] = given[0]
-                break
-    if family:
-        sizes.setdefault("experts", 0)
-        if "heads" in sizes:
-            sizes.setdefault("kv_heads", sizes["heads"])
+        given = [values[key] for key in spellings if is_count(values.get(key))]
+        if given:
+            sizes[name] = given[0]
     return sizes

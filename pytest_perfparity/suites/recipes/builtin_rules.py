@@ -1,34 +1,64 @@
 """The rules that a suite with a `framework` or a `job` table gets."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
+from pytest_perfparity.core.errors import UserError
 from pytest_perfparity.core.results import Difference, Status
+from pytest_perfparity.core.wording import shorten
 from pytest_perfparity.engine.verdict import Verdict, verdict_from
 from pytest_perfparity.frameworks.framework import Framework, Recipe
 from pytest_perfparity.training.job import Unknown
 from pytest_perfparity.training.rules.findings import Finding, Findings, Remark
 
+IGNORED_KEYS_RULE = "no_ignored_keys"
 #: All but `no_ignored_keys` are methods of `Framework`.
 BUILTIN_RULES = (
     "layout_fits_gpus",
     "batch_divides",
     "options_agree",
     "name_matches_config",
-    "no_ignored_keys",
+    IGNORED_KEYS_RULE,
     "fits_memory",
 )
 
 
 def findings_of(
-    rule: str, framework: Framework, recipe: Recipe, ignored_keys: Iterable[Finding] | None
+    rule: str, framework: Framework, recipe: Recipe, ignored_keys: Iterable[Finding] | None = None
 ) -> Findings:
-    if rule != "no_ignored_keys":
-        method: Callable[[Recipe], Findings] = getattr(framework, rule)
-        yield from method(recipe)
-    elif ignored_keys is None:
+    if rule == IGNORED_KEYS_RULE:
+        return ignored_key_findings(ignored_keys)
+    return _findings_of_method(rule, framework, recipe)
+
+
+def ignored_key_findings(ignored_keys: Iterable[Finding] | None) -> Findings:
+    if ignored_keys is None:
         raise Unknown("the recipe is not a file")
-    else:
-        yield from ignored_keys
+    yield from ignored_keys
+
+
+def _findings_of_method(rule: str, framework: Framework, recipe: Recipe) -> Findings:
+    """Run one of the framework's methods, which may be the user's own code."""
+    returned = getattr(framework, rule)(recipe)
+    method = f"{type(framework).__name__}.{rule}"
+    if not isinstance(returned, Iterable) or isinstance(returned, str | Finding | Remark):
+        raise UserError(
+            f"{method} returned {shorten(repr(returned), 60)}; "
+            "it must yield a Finding(path, message) for each mistake, or return a list of them"
+        )
+    for finding in returned:
+        if isinstance(finding, Remark):
+            yield finding
+        elif _is_finding(finding):
+            yield Finding(*finding)
+        else:
+            shown = shorten(repr(finding), 60)
+            raise UserError(f"{method} yielded {shown}; it must yield Finding(path, message)")
+
+
+def _is_finding(value: object) -> bool:
+    if not isinstance(value, tuple) or len(value) not in (2, 3):
+        return False
+    return all(isinstance(part, str) for part in value)
 
 
 def verdict_of(findings: Findings) -> Verdict:

@@ -1,5 +1,6 @@
 """Derives the job of a recipe from its tree, which may come from a build or from a golden."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 
@@ -16,6 +17,7 @@ from pytest_perfparity.frameworks.job_draft import JobDraft
 from pytest_perfparity.frameworks.model_folder import ModelFolder
 from pytest_perfparity.recipe_files.reader import RecipeFileReader
 from pytest_perfparity.snapshot.tree import Tree
+from pytest_perfparity.suites.recipes.own_framework import mistake_in
 from pytest_perfparity.suites.recipes.settings import RecipeSettings
 from pytest_perfparity.training.job import Job, Unknown
 
@@ -32,13 +34,14 @@ def load_framework(settings: RecipeSettings, project: Project) -> Framework:
         return Framework(context)
 
     framework_type = project.hook(settings.framework)
-    if not isinstance(framework_type, type) or not issubclass(framework_type, Framework):
+    mistake = mistake_in(framework_type, settings)
+    if mistake:
         raise UserError(
-            f"{project.settings.file.name}: the framework {settings.framework} must be a "
-            "subclass of pytest_perfparity.api.Framework"
+            f"{project.settings.file.name}: the framework {settings.framework} {mistake}"
         )
     with project.wrap_user_errors(f"creating the framework {settings.framework}"):
-        return framework_type(context)
+        framework: Framework = framework_type(context)
+    return framework
 
 
 class JobReader:
@@ -60,7 +63,13 @@ class JobReader:
     def _job(self, config: Config, fields: Fields) -> Job:
         draft = self._draft(config, fields)
         if self._settings.framework:
-            self.framework.read_job(config, draft)
+            read_job: Callable[[Config, JobDraft], object] = self.framework.read_job
+            returned = read_job(config, draft)
+            if returned is not None and returned is not draft:
+                raise UserError(
+                    f"{type(self.framework).__name__}.read_job returned a value, which is not "
+                    'used; fill in the job that it is given, as in job.set("gpus", 8)'
+                )
         return draft.finish(from_name=self._settings.job.keys_from_name)
 
     def _draft(self, config: Config, fields: Fields) -> JobDraft:

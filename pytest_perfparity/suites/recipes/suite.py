@@ -18,18 +18,26 @@ from pytest_perfparity.frameworks.model_folder import naming_missing_models
 from pytest_perfparity.snapshot.capture import Snapshot
 from pytest_perfparity.snapshot.config_copy import private_copy
 from pytest_perfparity.suites.recipes.builders import Builder, call_builders_hook
-from pytest_perfparity.suites.recipes.builtin_rules import findings_of, verdict_of
+from pytest_perfparity.suites.recipes.builtin_rules import (
+    IGNORED_KEYS_RULE,
+    findings_of,
+    ignored_key_findings,
+    verdict_of,
+)
 from pytest_perfparity.suites.recipes.case import RecipeCase
 from pytest_perfparity.suites.recipes.discovery import Discovery
-from pytest_perfparity.suites.recipes.file_recipes import find_file_cases, origin_of
+from pytest_perfparity.suites.recipes.file_recipes import find_file_cases, load_file, origin_of
 from pytest_perfparity.suites.recipes.jobs import JobReader, load_framework
 from pytest_perfparity.suites.recipes.legacy_names import call_legacy_names_hook, report_dropped
 from pytest_perfparity.suites.recipes.rule_runner import run_rule
 from pytest_perfparity.suites.recipes.settings import RecipeSettings
-from pytest_perfparity.training.rules.findings import Finding
+from pytest_perfparity.training.job import Unknown
+from pytest_perfparity.training.rules.findings import Finding, Findings
 
 _DUPLICATE_NAME_HINT = "rename one, or name the cases in a `builders` hook instead of `modules`"
-_DUPLICATE_FILE_HINT = "rename one, or write one glob for both so that their folders name them"
+_DUPLICATE_FILE_HINT = (
+    "rename one, gate them in two suites, or, if their folders differ, write one glob for both"
+)
 
 
 class RecipeSuite(SnapshotSuite[RecipeSettings]):
@@ -151,7 +159,7 @@ class RecipeSuite(SnapshotSuite[RecipeSettings]):
 
     def _load(self, file: FileCase) -> LoadedFile:
         if file.name not in self._latest_file:
-            self._latest_file = {file.name: self._framework.load(file)}
+            self._latest_file = {file.name: load_file(self._framework, file)}
         return self._latest_file[file.name]
 
     def _hook_case(self, name: str) -> RecipeCase:
@@ -187,12 +195,22 @@ class RecipeSuite(SnapshotSuite[RecipeSettings]):
             return run_rule(rule, private_copy(config), self._hook_case(case))
 
     def _check_builtin_rule(self, rule: str, case: str) -> Verdict:
-        recipe = self.recipe(case)
+        if rule == IGNORED_KEYS_RULE:
+            return verdict_of(self._ignored_keys(case))
+        try:
+            recipe = self.recipe(case)
+        except Unknown as reason:  # `read_job` stopped halfway, so no value is certain.
+            return Verdict(Status.SKIPPED, str(reason))
+        verdict = verdict_of(findings_of(rule, self._framework, recipe))
+        return replace(verdict, notes=self.settings.job.missing_paths(recipe.config))
+
+    def _ignored_keys(self, case: str) -> Findings:
+        self.new_build(case).snapshot()
         source = self._sources[case]
         ignored_keys = self._ignored_by_builder.get(case)
         if isinstance(source, FileCase):
             ignored_keys = self._load(source).ignored_keys
-        return verdict_of(findings_of(rule, self._framework, recipe, ignored_keys))
+        return ignored_key_findings(ignored_keys)
 
     def locate(self, case: str, differences: tuple[Difference, ...]) -> tuple[Difference, ...]:
         source = self._sources[case]

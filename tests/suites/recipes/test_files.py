@@ -76,3 +76,11 @@ def test_files_can_be_compared_with_an_old_revision(files):
     files.edit("jobs/c.toml", "1e-4", "2e-4")
     run = files.update("--perfparity-legacy-ref=HEAD")
     assert origins(run) == {("c", "optimizer.lr"): "jobs/c.toml:2"}
+
+
+def test_a_wide_glob_leaves_out_loops_and_the_models_folder(project):
+    project.write("jobs/a.yaml", "lr: 1")
+    project.write("models/acme/tiny/config.json", "{}")
+    (project.root / "jobs/loop").symlink_to("..")
+    run = project.settings('models = "models"', '[recipes.all]\nfiles = "**/*"').update()
+    assert list(run.statuses("golden")) == ["jobs/a"]
