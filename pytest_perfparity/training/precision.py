@@ -7,8 +7,8 @@ _PATTERNS = {
     "fp4": r"fp4|float4",
     "fp8": r"fp8|float8",
     "bf16": r"bf16|bfloat16",
-    "fp16": r"fp16|float16|\bhalf\b",
-    "fp32": r"fp32|float32",
+    "fp16": r"fp16|float16|\bhalf\b|^16-(mixed|true)$",  # The last is Lightning's spelling.
+    "fp32": r"fp32|float32|^32-true$",
 }
 
 

@@ -6,10 +6,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from pytest_perfparity.core.wording import pluralize
+from pytest_perfparity.core.wording import comma_list, pluralize
 from pytest_perfparity.training.job import Job, Unknown
 from pytest_perfparity.training.precision import number_format_in
-from pytest_perfparity.training.rules.findings import Finding, Findings
+from pytest_perfparity.training.rules.findings import Finding, Findings, Remark
 
 _DIMENSIONS = {
     "tp": "tp",
@@ -103,7 +103,7 @@ def facts_of(job: Job) -> dict[str, Fact]:
             facts[key] = Fact((size,), job.path_of(key), f"{key.upper()} = {size}")
     if "gpus" in job.stated:
         facts["gpus"] = Fact((job.gpus,), job.path_of("gpus"), pluralize(job.need("gpus"), "GPU"))
-    if "precision" in job.stated:
+    if "precision" in job.stated and job.precision != "auto":
         facts["precision"] = Fact((job.precision,), job.path_of("precision"), str(job.precision))
     if "lora" in job.stated:
         facts["lora"] = Fact((bool(job.lora),), job.path_of("lora"), "no LoRA")
@@ -124,6 +124,10 @@ def check_claims(claims: Iterable[Claim], facts: dict[str, Fact]) -> Findings:
     if by_key.keys().isdisjoint(facts):
         raise Unknown("the config does not say what the name's tokens claim")
     yield from _contradictions(by_key, facts)
+    unchecked = [claims[0].token for key, claims in by_key.items() if key not in facts]
+    if unchecked:
+        reason = f"the config does not say whether {comma_list(unchecked)} is true"
+        yield Remark(f"checked only in part: {reason}", is_routine=True)
 
 
 def _contradictions(claims: dict[str, list[Claim]], facts: dict[str, Fact]) -> Iterator[Finding]:

@@ -157,3 +157,39 @@ def test_show_derives_a_job_and_says_why_a_value_is_unknown(project, cli):
 )
 def test_bad_settings(project, line, words):
     project.settings(SUITE, line).gate().assert_exit(4, words)
+
+
+def test_a_size_that_the_models_config_leaves_out_gives_no_finding(project):
+    excerpt = {"model_type": "mixtral", "num_attention_heads": 24}
+    write_jobs(
+        project,
+        kv_heads={"tp": 3, "model": excerpt},
+        experts={"ep": 3, "model": excerpt},
+        stated={"ep": 3, "model": excerpt | {"num_local_experts": 8}},
+    )
+    found = outcomes(project.update(), "layout_fits_gpus")
+    assert found["kv_heads"].startswith("passed checked only in part")
+    assert "does not state num_experts" in found["experts"]
+    assert found["stated"] == "ep: 8 experts are not divisible by EP = 3"
+
+
+def test_a_path_of_the_table_that_the_config_lacks_is_pointed_out(project):
+    project.write("jobs/a_tp2_fp8.yaml", "parallel: {tensor: 2, expert: 3}")
+    table = 'job = { gpus = 8, tp = "parallel.tensor", ep = "paralel.experts", gpu = "h100" }'
+    run = project.settings(SUITE, table).update()
+    run.assert_exit(0, "did you mean parallel.expert?", 'write { value = "h100" }')
+    assert "whether fp8 is true" in run.result("rule.name_matches_config")["message"]
+
+
+def test_a_precision_in_other_words_does_not_contradict_the_name(project):
+    write_jobs(project, a_fp16={"dtype": "16-mixed"}, b_bf16={"dtype": "auto"})
+    statuses = project.update().statuses("rule.name_matches_config")
+    assert statuses == {"a_fp16": "passed", "b_bf16": "skipped"}
+
+
+def test_waive_prints_nothing_that_would_break_the_settings(project, cli):
+    project.write("jobs/a_tp2.yaml", "tp: 3")
+    project.settings(SUITE, 'job = { tp = "tp" }', "waive = []").update()
+    run = cli("waive", "out/report.json")
+    run.assert_exit(2, "is written inline")
+    assert "reason =" not in run.out
