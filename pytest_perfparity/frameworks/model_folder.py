@@ -88,6 +88,11 @@ class ModelFolder:
 
     def _why_missing(self, name: str) -> str:
         # The model's name is left out, so that a report can group these skips.
+        if not is_hub_id(name) and not Path(name).is_absolute():
+            return (
+                f"the model is no hub id, and the project has no {CONFIG_FILE} at that path; "
+                "fix the path, or give `model` in the suite's `job` table"
+            )
         if not is_hub_id(name):
             return (
                 "the model is a path outside the project; give `model` in the suite's `job` table"

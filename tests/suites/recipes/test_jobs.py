@@ -193,3 +193,8 @@ def test_waive_prints_nothing_that_would_break_the_settings(project, cli):
     run = cli("waive", "out/report.json")
     run.assert_exit(2, "is written inline")
     assert "reason =" not in run.out
+
+
+def test_a_models_path_that_leads_nowhere_is_not_called_outside_the_project(project):
+    write_jobs(project, a={"model": "configs/tiny/config.json"})
+    assert "fix the path" in outcomes(project.update(), "layout_fits_gpus")["a"]
