@@ -110,7 +110,8 @@ class Framework:
     def load(self, case: FileCase) -> LoadedFile:
         """Resolve a recipe. Raise UserError, with the file and line, if it cannot be resolved."""
         document = self.suite.files.read(case.path)
-        if not document.root.is_mapping and not document.root.is_list:
+        is_collection = document.root.is_mapping or document.root.is_list
+        if not is_collection or not document.root.value:
             raise UserError(f"{document.root.origin}: holds no keys; fill it, or `exclude` it")
         return LoadedFile(document.root, tuple(duplicate_findings(document.duplicates)))
 

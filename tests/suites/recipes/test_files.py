@@ -84,3 +84,8 @@ def test_a_wide_glob_leaves_out_loops_and_the_models_folder(project):
     (project.root / "jobs/loop").symlink_to("..")
     run = project.settings('models = "models"', '[recipes.all]\nfiles = "**/*"').update()
     assert list(run.statuses("golden")) == ["jobs/a"]
+
+
+def test_an_empty_toml_file_is_no_recipe_either(project):
+    project.write("jobs/a.toml", "")
+    project.settings(SUITE).update().assert_exit(1, "jobs/a.toml:1: holds no keys")
