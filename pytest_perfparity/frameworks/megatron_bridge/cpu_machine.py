@@ -1,6 +1,5 @@
 """Lets Megatron-Bridge build its recipes on a machine with no GPU and no network."""
 
-import gc
 import importlib
 import typing
 from collections.abc import Iterator
@@ -17,14 +16,12 @@ from pytest_perfparity.snapshot.stubs import stub_modules
 _STUBBED = ("triton", "modelopt", "transformer_engine", "datasets", "megatron.energon", "diffusers")
 #: These look for the stubbed packages as they load, and must not find the stubs.
 _IMPORTED_FIRST = ("torch._dynamo", "transformers.modeling_utils")
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @contextmanager
 def cpu_machine(models: Path | None) -> Iterator[None]:
     """This does not import Megatron, so that the user's `setup` hook can still add stubs."""
     with ExitStack() as stack:
-        stack.enter_context(_rare_garbage_collection())
         stack.enter_context(offline_hub(models))
         _add_typing_override()
         for module in _IMPORTED_FIRST:
@@ -34,17 +31,6 @@ def cpu_machine(models: Path | None) -> Iterator[None]:
         if find_spec("torch"):
             stack.enter_context(_fixed_device())
         yield
-
-
-@contextmanager
-def _rare_garbage_collection() -> Iterator[None]:
-    """The imports make a million objects that stay, and Python would search them a dozen times."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *thresholds[1:])
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 def _add_typing_override() -> None:
