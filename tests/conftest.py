@@ -5,6 +5,7 @@ import os
 import pkgutil
 import sys
 from importlib import import_module
+from pathlib import Path
 
 import hypothesis
 import pytest
@@ -12,10 +13,12 @@ from harness import Project, Run
 
 import pytest_perfparity
 from pytest_perfparity.cli import main
+from pytest_perfparity.engine.isolation.user_modules import UserModules
 from pytest_perfparity.session.fresh.confirmer import ConfirmerPlugin
 
 # Variables of the outer run that would change what the gate does in a throwaway project.
 OUTER_RUN_PREFIXES = ("GITHUB_", "CI_", "PYTEST_XDIST")
+OUR_TEST_PACKAGES = {"tests", *(path.stem for path in Path(__file__).parent.glob("support/*.py"))}
 
 hypothesis.settings.register_profile(
     "seeded",
@@ -50,7 +53,17 @@ def project(pytester, monkeypatch, _preloaded_modules):
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     monkeypatch.setattr(ConfirmerPlugin, "rebuilds", _skip_the_fresh_process)
+    _hide_our_own_modules(monkeypatch)
     return Project(pytester)
+
+
+def _hide_our_own_modules(monkeypatch):
+    """In this process the gate would take all our test modules for the user's, and watch them."""
+    ours = frozenset(name for name in sys.modules if name.partition(".")[0] in OUR_TEST_PACKAGES)
+    includes = UserModules.includes
+    monkeypatch.setattr(
+        UserModules, "includes", lambda self, name: name not in ours and includes(self, name)
+    )
 
 
 def _skip_the_fresh_process(confirmer, suite, case, tree, stored):

@@ -54,7 +54,7 @@ def write_many_recipes(project):
     """Write 40 recipes whose goldens repeat the value of the variable VERSION."""
     lines = ["import os"]
     for number in range(40):
-        lines.append(f"def m{number}_8gpu_h100_config(): return [os.environ['VERSION']] * 500")
+        lines.append(f"def m{number}_8gpu_h100_config(): return [os.environ['VERSION'] * 1000]")
     project.recipes(source="\n".join(lines))
 
 
