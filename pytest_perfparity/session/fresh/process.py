@@ -2,11 +2,11 @@
 
 import os
 import pickle
+import select
 import signal
 import subprocess
 import sys
 import tempfile
-import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -103,9 +103,10 @@ class FreshProcess:
 
     def _receive(self, when: str, advice: str) -> Reply:
         assert self._process.stdout, "it is a pipe"
-        deadline = threading.Timer(SECONDS_TO_REPLY, self._stop_for_hanging)
-        deadline.daemon = True
-        deadline.start()
+        if os.name == "posix":  # Elsewhere, one cannot wait on a pipe with a time limit.
+            ready, _, _ = select.select([self._process.stdout], [], [], SECONDS_TO_REPLY)
+            if not ready:
+                self._stop_for_hanging()
         try:
             reply: Reply = pickle.load(self._process.stdout)
         except (EOFError, pickle.UnpicklingError):
@@ -115,8 +116,6 @@ class FreshProcess:
                 "no golden was written, because the fresh pytest process that confirms the values "
                 f"{ending} {when}; {advice}"
             ) from None
-        finally:
-            deadline.cancel()
         return reply
 
     def _stop_for_hanging(self) -> None:
