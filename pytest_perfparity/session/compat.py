@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from typing import Any, NoReturn
 
 import pytest
+from _pytest.main import FSHookProxy
 from _pytest.mark import KeywordMatcher
 from _pytest.mark.expression import Expression
 
@@ -74,6 +75,24 @@ def discarding_output(config: pytest.Config) -> Iterator[None]:
     finally:
         manager.suspend_global_capture()
         manager.read_global_capture()
+
+
+def hooks_without_log_capture(node: pytest.Collector) -> Any:
+    """Return the hooks for the items below a node, without those of pytest's logging plugin.
+
+    That plugin visits every logger six times for each item. Once torch is imported, this takes
+    longer than most checks. It is kept if the user has asked for a live log or a log file.
+    """
+    hooks = node.ihook
+    config = node.config
+    plugin: Any = config.pluginmanager.get_plugin("logging-plugin")
+    if plugin is None:
+        return hooks
+    wants_live_log = config.getoption("log_cli_level") or config.getini("log_cli")
+    if wants_live_log or config.getoption("log_file") or config.getini("log_file"):
+        return hooks
+    conftests_of_other_folders = getattr(hooks, "remove_mods", ())
+    return FSHookProxy(config.pluginmanager, {*conftests_of_other_folders, plugin})
 
 
 def is_xdist_worker(config: pytest.Config) -> bool:

@@ -1,6 +1,10 @@
 """The gate's pytest nodes: the settings file, and one item for each check."""
 
+import io
+import logging
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +15,7 @@ from pytest_perfparity.core.results import CheckId, Status
 from pytest_perfparity.engine.runner import CheckOutput, run_check
 from pytest_perfparity.engine.suite import AnySuite
 from pytest_perfparity.report.values import format_result
-from pytest_perfparity.session.compat import skip_at_item
+from pytest_perfparity.session.compat import hooks_without_log_capture, skip_at_item
 
 #: The pytest mark that every check has.
 MARKER = "perfparity"
@@ -30,8 +34,26 @@ class CheckItem(pytest.Item):
         self.check_id = check_id
         self._output: CheckOutput | None = None
 
+    @property
+    def ihook(self) -> Any:
+        assert isinstance(self.parent, SettingsNode), "it collects every check"
+        return self.parent.hooks_of_checks
+
+    @contextmanager
+    def _capturing_log(self) -> Iterator[None]:
+        """Keep what the user's code logs, so that the report can show it under an error."""
+        log = io.StringIO()
+        handler = logging.StreamHandler(log)
+        logging.root.addHandler(handler)
+        try:
+            yield
+        finally:
+            logging.root.removeHandler(handler)
+            self.add_report_section("call", "log", log.getvalue())
+
     def runtest(self) -> None:
-        self._output = run_check(self.suite, self.check_id.case, self.check_id.check)
+        with self._capturing_log():
+            self._output = run_check(self.suite, self.check_id.case, self.check_id.check)
         result = self._output.result
         if result.status is Status.SKIPPED:
             skip_at_item(escape_for_terminal(result.message))
@@ -68,6 +90,10 @@ class SettingsNode(pytest.File):
         self._suites = suites
         self._check_ids = check_ids
         self._errors = errors
+
+    @cached_property
+    def hooks_of_checks(self) -> Any:
+        return hooks_without_log_capture(self)
 
     def collect(self) -> Iterator[CheckItem]:
         if self._errors:

@@ -221,7 +221,7 @@ class WorkerPlugin:
         """Add to an error what may explain it: the code's output, and the state that was reset."""
         if output.result.status is not Status.ERROR:
             return output
-        printed = "".join(text.rstrip("\n") + "\n" for _, text in report.sections)
+        printed = "".join(text.rstrip("\n") + "\n" for text in dict(report.sections).values())
         result = replace(
             output.result,
             output=printed[-_LONGEST_OUTPUT:].rstrip(),

@@ -98,3 +98,16 @@ def test_what_a_failing_builder_printed_is_in_its_result_without_secrets(recorde
     run = recorded.gate(HF_TOKEN="hf_FAKE00000000")
     assert run.cases("golden", "error") == {B200}
     assert run.result("golden", "error")["output"] == "tp=3 does not fit <redacted>"
+
+
+@pytest.mark.parametrize("flags", [[], ["--log-file=gate.log"], ["-p", "no:logging"]])
+def test_what_a_failing_builder_logged_is_in_its_result_once(recorded, flags):
+    recorded.start_b200_with("import logging; logging.getLogger('a').error('no fit'); 1 / 0")
+    output = recorded.gate(*flags).result("golden", "error")["output"]
+    assert output.count("no fit") == 1
+
+
+def test_a_log_file_still_gets_what_builders_log(recorded):
+    recorded.start_b200_with("import logging; logging.getLogger('a').error('no fit')")
+    recorded.gate("--log-file=gate.log")
+    assert "no fit" in recorded.read("gate.log")
