@@ -9,7 +9,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
-from pytest_perfparity.frameworks.megatron_bridge.offline_hub import offline_hub
+from pytest_perfparity.frameworks.offline_hub import offline_hub
 from pytest_perfparity.snapshot.stubs import stub_modules
 
 #: Megatron-Bridge imports these, but no recipe needs them. Most cannot load without a GPU.

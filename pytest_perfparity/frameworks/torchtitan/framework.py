@@ -8,7 +8,7 @@ from typing import Any
 from pytest_perfparity.frameworks.config import Config
 from pytest_perfparity.frameworks.framework import Framework, Recipe
 from pytest_perfparity.frameworks.job_draft import JobDraft
-from pytest_perfparity.frameworks.megatron_bridge.offline_hub import offline_hub
+from pytest_perfparity.frameworks.offline_hub import offline_hub
 from pytest_perfparity.frameworks.torchtitan.job import read_job
 from pytest_perfparity.frameworks.torchtitan.layout import check_batch, check_layout
 from pytest_perfparity.frameworks.torchtitan.machine import without_a_gpu
