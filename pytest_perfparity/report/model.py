@@ -6,6 +6,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any, Self
 
+from pytest_perfparity.core.json_fields import optional_str
 from pytest_perfparity.core.plans import CasePlan, SuitePlan
 from pytest_perfparity.core.results import (
     CheckId,
@@ -154,21 +155,15 @@ class Report:
             suites=suites,
             results=results,
             problems=list(map(Problem.from_json, data.get("problems", ()))),
-            commit=_optional_str(data, "commit"),
+            commit=optional_str(data, "commit"),
             command=str(data.get("command", "")),
             removed=list(map(str, data.get("removed", ()))),
-            legacy_ref=_optional_str(data, "legacy_ref"),
+            legacy_ref=optional_str(data, "legacy_ref"),
             notes=list(map(str, data.get("notes", ()))),
-            base=_optional_str(data, "base"),
+            base=optional_str(data, "base"),
             golden_changes=_golden_changes_from_json(data.get("golden_changes", ())),
             root=str(data.get("root", ".")),
         )
-
-
-def _optional_str(data: dict[str, Any], key: str) -> str | None:
-    if data.get(key) is None:
-        return None
-    return str(data[key])
 
 
 def _infer_plans(results: list[Result]) -> list[SuitePlan]:

@@ -47,7 +47,7 @@ def _copy(value: Any, copies: _Copies) -> Any:
 
     container_type = _container_type_of(cls)
     attributes = _instance_dict(value)
-    slots = _slots_of(cls)
+    slots = slots_of(cls)
     if container_type is None:
         is_sentinel = not attributes and not slots
         if is_sentinel or not _is_plain_data(cls, len(slots)):
@@ -120,7 +120,7 @@ def _instance_dict(value: Any) -> Any:
         return None
 
 
-def _slots_of(cls: type) -> list[MemberDescriptorType]:
+def slots_of(cls: type) -> list[MemberDescriptorType]:
     slots = []
     for base in cls.__mro__:
         if "__slots__" not in vars(base):

@@ -7,8 +7,10 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from operator import is_
-from types import CellType, MemberDescriptorType, ModuleType
+from types import CellType, ModuleType
 from typing import Any
+
+from pytest_perfparity.snapshot.config_copy import slots_of
 
 #: Stands for the value of a key that does not exist.
 MISSING = object()
@@ -207,12 +209,12 @@ class SlotsHolder(DictHolder):
     """The attributes of an instance whose class has `__slots__`."""
 
     def __init__(self, target: Any, name: str) -> None:
-        self._slots = _slots_of(type(target))
+        self._slots = {slot.__name__: slot for slot in slots_of(type(target))}
         super().__init__(target, name, holds_attributes=True)
 
     @staticmethod
     def fits(cls: type) -> bool:
-        return bool(_slots_of(cls))
+        return bool(slots_of(cls))
 
     def read(self) -> dict[Any, Any]:
         values = {}
@@ -289,13 +291,3 @@ def _is_done_by_python(key: Any, old: Any, new: Any) -> bool:
     if old is MISSING and issubclass(type(new), ModuleType):
         return True  # An import binds a submodule to its package.
     return type(key) is str and key in _PYTHON_CACHES
-
-
-def _slots_of(cls: type) -> dict[str, MemberDescriptorType]:
-    slots = {}
-    for base in cls.__mro__:
-        if "__slots__" in vars(base):
-            for name, member in vars(base).items():
-                if isinstance(member, MemberDescriptorType):
-                    slots[name] = member
-    return slots

@@ -156,7 +156,6 @@ EXPERTS = (
     needs(on("moe_single_grouped_bias"), on("add_bias_linear")),
 )
 
-GRAPHS = on("cuda_graph_impl")
 LOCAL_GRAPHS = equals("cuda_graph_impl", "local")
 TE_GRAPHS = equals("cuda_graph_impl", "transformer_engine")
 LAYER_GRAPHS = equals("cuda_graph_impl", "local", "transformer_engine")

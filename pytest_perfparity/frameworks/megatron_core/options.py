@@ -42,11 +42,6 @@ def check_options(model: Config, job: Job) -> Findings:
             yield Remark(f"checked only in part: {reason}", is_routine=True)
 
 
-def captures_whole_iteration(model: Config, job: Job) -> bool:
-    """Return whether one CUDA graph holds the whole step, under any spelling. May raise Unknown."""
-    return bool(OptionValues(model, job)["cuda_graph_impl"] == "full_iteration")
-
-
 def experts_have_sequence_parallelism(options: OptionValues) -> Findings:
     """An expert layer refuses to train without it, though only in the first step."""
     if options["tp"] > 1 and not options["sequence_parallel"] and options["experts"]:

@@ -29,7 +29,7 @@ from pytest_perfparity.snapshot.tree import Tree
 
 @dataclass(frozen=True, slots=True)
 class _Case:
-    """One case during an update. Its trees are pickled, which takes a fifth of the memory."""
+    """One case during an update. Its trees are pickled, to save memory."""
 
     #: The tree that the case must have afterwards.
     pickled_tree: bytes
